@@ -39,11 +39,13 @@ func (d *DB) ListAuditEntries(ctx context.Context, q AuditQuery, limit int) ([]A
 	where.addIfSet("(a.actor_id = ? OR lower(a.actor_name) = lower(?))", q.Actor)
 	where.addIfSet(`a.action || '.' LIKE CAST(? AS TEXT) || '.%' ESCAPE '\'`, likeSpecials.Replace(q.Action))
 	where.addIfSet(`lower(a.object) LIKE '%' || lower(?) || '%' ESCAPE '\'`, likeSpecials.Replace(q.Object))
+	ctx = WithStatementTimeout(ctx, SlowStatement)
 	return many[AuditRow](ctx, d, `SELECT a.*, coalesce(f.key, '') AS folder_key, coalesce(f.name, '') AS folder_name
 		FROM audit a LEFT JOIN folders f ON f.id = a.folder_id`+where.String()+" ORDER BY a.id DESC LIMIT "+where.bind(limit), where.args...)
 }
 
 // ListAuditActions gives every action that the log holds.
 func (d *DB) ListAuditActions(ctx context.Context) ([]string, error) {
+	ctx = WithStatementTimeout(ctx, SlowStatement)
 	return many[string](ctx, d, `SELECT DISTINCT action FROM audit ORDER BY action`)
 }

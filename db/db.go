@@ -4,6 +4,7 @@ package db
 
 import (
 	"context"
+	"database/sql/driver"
 	"errors"
 	"fmt"
 	"net/url"
@@ -37,11 +38,16 @@ type DB struct {
 	// SQLite has one writing connection and many readers. On PostgreSQL the two
 	// are the same pool.
 	writer, reader *sqlx.DB
-	// postgres is nil on SQLite.
-	postgres *pgx.ConnConfig
-	// sharedLocks is nil on SQLite.
-	sharedLocks *lockSession
+	// postgres and sharedLocks are nil on SQLite.
+	postgres    *link
+	sharedLocks *sharedLocks
 	locks       localLocks
+	// logPath is SQLite's write-ahead log.
+	logPath string
+
+	// format is the number of this version's last migration.
+	format int64
+	schema schema
 
 	keys         *Keyring
 	installation installation
@@ -51,6 +57,7 @@ type DB struct {
 
 // Open connects, migrates, and checks that the keys open every stored secret.
 func Open(ctx context.Context, config Config) (*DB, error) {
+	ctx = WithStatementTimeout(ctx, JobStatement)
 	d, err := connect(config)
 	if err != nil {
 		return nil, err
@@ -80,6 +87,10 @@ func (d *DB) connectSQLite(path string) error {
 	if err := file.Close(); err != nil {
 		return err
 	}
+	if path, err = filepath.EvalSymlinks(path); err != nil { // As SQLite does, to name its log.
+		return err
+	}
+	d.logPath = path + "-wal"
 	dsn := fmt.Sprintf("file:%s?_busy_timeout=%d&_journal_mode=WAL&_synchronous=NORMAL&_foreign_keys=1",
 		(&url.URL{Path: filepath.ToSlash(path)}).EscapedPath(), busyTimeout.Milliseconds())
 	sqlx.BindDriver("sqlite", sqlx.DOLLAR)
@@ -101,13 +112,20 @@ func (d *DB) connectPostgres(address string) error {
 		return errors.New("--database is not a PostgreSQL URL: write it as postgres://user:password@host:5432/name")
 	}
 	if config.ConnectTimeout == 0 {
-		config.ConnectTimeout = 5 * time.Second
+		config.ConnectTimeout = statementTimeout / 2 // It is for each host, and leaves time for a second one.
 	}
-	d.postgres = config
-	d.writer = sqlx.NewDb(stdlib.OpenDB(*config), "pgx")
+	d.postgres = newLink(config)
+	d.writer = sqlx.NewDb(stdlib.OpenDB(*config,
+		stdlib.OptionBeforeConnect(func(context.Context, *pgx.ConnConfig) error { return d.postgres.check() }),
+		stdlib.OptionResetSession(func(_ context.Context, conn *pgx.Conn) error {
+			if !d.postgres.isOpen(conn.PgConn()) {
+				return driver.ErrBadConn
+			}
+			return nil
+		})), "pgx")
 	d.reader = d.writer
-	d.sharedLocks = newLockSession(config)
-	configure(d.writer, 16)
+	d.sharedLocks = &sharedLocks{link: d.postgres, users: map[*lockSession]int{}}
+	configure(d.writer, 15)
 	return nil
 }
 
@@ -124,6 +142,7 @@ func (d *DB) IsPostgres() bool { return d.postgres != nil }
 // Close releases every connection.
 func (d *DB) Close() error {
 	if d.IsPostgres() {
+		d.postgres.stopHeartbeat()
 		d.sharedLocks.close()
 		return d.writer.Close()
 	}

@@ -71,7 +71,6 @@ func TestCompetingWritersTakeTurns(t *testing.T) {
 		var claims, inside atomic.Int32
 		var last atomic.Int64
 		var writers sync.WaitGroup
-		hourAgo := db.At(time.Now().Add(-time.Hour))
 		for range 20 {
 			writers.Go(func() {
 				err := store.Tx(t.Context(), func(ctx context.Context) error {
@@ -86,7 +85,7 @@ func TestCompetingWritersTakeTurns(t *testing.T) {
 					_, readErr := store.Revision(ctx)
 					return errors.Join(err, readErr)
 				})
-				claimed, claimErr := store.ClaimJob(t.Context(), "sweep", hourAgo)
+				claimed, claimErr := store.ClaimJob(t.Context(), "sweep", time.Hour)
 				if err := errors.Join(err, claimErr); err != nil {
 					t.Error(err)
 				} else if claimed {

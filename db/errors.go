@@ -24,6 +24,10 @@ var (
 	ErrBadValue = errors.New("value cannot be stored")
 	// ErrUnavailable is a full disk, a locked file or a server out of reach.
 	ErrUnavailable = errors.New("database unavailable")
+	// ErrUnconfirmed comes with ErrUnavailable when a commit may have been stored all the same.
+	ErrUnconfirmed = errors.New("commit not confirmed")
+	// ErrOutdated means that a newer version has migrated the database past what this one may serve.
+	ErrOutdated = errors.New("a newer version of Portico has upgraded the database")
 )
 
 func classify(err error) error {

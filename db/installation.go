@@ -5,6 +5,8 @@ import (
 	"crypto/hmac"
 	"crypto/sha256"
 	"errors"
+	"fmt"
+	"time"
 )
 
 type installation struct {
@@ -47,9 +49,17 @@ func (d *DB) DeriveKey(purpose string) []byte {
 	return mac.Sum(nil)
 }
 
-// Revision names the newest change of configuration.
+// Revision names the newest change of configuration, or gives ErrOutdated.
 func (d *DB) Revision(ctx context.Context) (int64, error) {
-	return one[int64](ctx, d, `SELECT revision FROM installation`)
+	return d.revision(ctx, `SELECT revision, oldest_format FROM installation`)
+}
+
+func (d *DB) revision(ctx context.Context, query string, args ...any) (int64, error) {
+	row, err := one[struct{ Revision, OldestFormat int64 }](ctx, d, query, args...)
+	if row.OldestFormat > d.format {
+		return 0, fmt.Errorf("%w: %w", ErrUnavailable, ErrOutdated)
+	}
+	return row.Revision, err
 }
 
 // NextRevision names one more change. It follows the clock, so that it also
@@ -57,14 +67,21 @@ func (d *DB) Revision(ctx context.Context) (int64, error) {
 // a failover. It locks the row until the transaction ends, so changes run one at
 // a time on PostgreSQL as they do on SQLite.
 func (d *DB) NextRevision(ctx context.Context) (int64, error) {
-	return one[int64](ctx, d, `UPDATE installation
-		SET revision = CASE WHEN revision < $1 THEN $1 ELSE revision + 1 END RETURNING revision`, Now())
+	return d.revision(ctx, `UPDATE installation
+		SET revision = CASE WHEN revision < $1 THEN $1 ELSE revision + 1 END RETURNING revision, oldest_format`, Now())
 }
 
-// ClaimJob reports whether the named job last began before notSince, and if so
-// notes that it begins now. Of several replicas, one wins.
-func (d *DB) ClaimJob(ctx context.Context, name string, notSince Time) (bool, error) {
-	claimed, err := d.affect(ctx, `INSERT INTO jobs (name, began_at) VALUES ($1, $2)
-		ON CONFLICT (name) DO UPDATE SET began_at = $2 WHERE jobs.began_at < $3`, name, Now(), notSince)
+// ClaimJob reports whether the named job last began an interval ago or more, and
+// if so notes that it begins now. Of several replicas, one wins. A beginning in
+// the future was noted by a clock that has been set back since, and does not count.
+func (d *DB) ClaimJob(ctx context.Context, name string, interval time.Duration) (bool, error) {
+	now := `CAST(unixepoch('subsec') * 1e6 AS INTEGER)`
+	if d.IsPostgres() { // The replicas' own clocks may disagree.
+		now = `CAST(extract(epoch FROM clock_timestamp()) * 1e6 AS BIGINT)`
+	}
+	claimed, err := d.affect(withoutSync(ctx), `INSERT INTO jobs (name, began_at) VALUES ($1, `+now+`)
+		ON CONFLICT (name) DO UPDATE SET began_at = excluded.began_at
+		WHERE jobs.began_at < excluded.began_at - $2 OR jobs.began_at > excluded.began_at + $3`,
+		name, interval.Microseconds(), min(interval, time.Minute).Microseconds())
 	return claimed > 0, err
 }

@@ -36,7 +36,8 @@ func (d *DB) migrate(ctx context.Context) error {
 	if _, err := provider.Up(ctx); err != nil {
 		return fmt.Errorf("migrate the database: %w", err)
 	}
-	return nil
+	d.format = known
+	return d.loadSchema(ctx) // Under the lock, so that no newer version has added to it.
 }
 
 func (d *DB) migrator() (*goose.Provider, error) {

@@ -26,14 +26,16 @@ func (d *DB) Notify(ctx context.Context, message string) error {
 
 // Listen hands each notification to receive, until ctx ends or the link fails.
 func (d *DB) Listen(ctx context.Context, receive func(message string)) error {
-	config := d.postgres.Copy()
+	config := d.postgres.config.Copy()
 	config.RuntimeParams["application_name"] = listenerName
 	conn, err := pgx.ConnectConfig(ctx, config)
 	if err != nil {
 		return classify(err)
 	}
-	defer conn.Close(ctx)
-	if _, err := conn.Exec(ctx, `LISTEN portico`); err != nil {
+	defer d.postgres.hangUp(conn)
+	starting, cancel := d.withDeadline(ctx)
+	defer cancel()
+	if _, err := conn.Exec(starting, `LISTEN portico`); err != nil {
 		return classify(err)
 	}
 	for ctx.Err() == nil {

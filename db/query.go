@@ -30,21 +30,27 @@ func (d *DB) reading(ctx context.Context) sqlx.QueryerContext {
 // one reads a single row into a struct or a scalar, or gives ErrNotFound. A
 // statement that writes, with RETURNING, must run inside Tx.
 func one[T any](ctx context.Context, d *DB, query string, args ...any) (T, error) {
+	ctx, cancel := d.withDeadline(ctx)
+	defer cancel()
 	var row T
-	err := sqlx.GetContext(ctx, d.reading(ctx), &row, query, args...)
+	err := sqlx.GetContext(ctx, d.reading(ctx), &row, d.schema.expand(query), args...)
 	return row, classify(err)
 }
 
 // many reads every row. The result is empty, not nil, when there is none.
 func many[T any](ctx context.Context, d *DB, query string, args ...any) ([]T, error) {
+	ctx, cancel := d.withDeadline(ctx)
+	defer cancel()
 	rows := []T{}
-	err := sqlx.SelectContext(ctx, d.reading(ctx), &rows, query, args...)
+	err := sqlx.SelectContext(ctx, d.reading(ctx), &rows, d.schema.expand(query), args...)
 	return rows, classify(err)
 }
 
 // affect runs a statement and counts the rows that it changed.
 func (d *DB) affect(ctx context.Context, query string, args ...any) (changed int64, err error) {
 	err = d.Tx(ctx, func(ctx context.Context) error {
+		ctx, cancel := d.withDeadline(ctx)
+		defer cancel()
 		result, err := txOf(ctx).ExecContext(ctx, query, args...)
 		if err == nil {
 			changed, err = result.RowsAffected()
@@ -113,10 +119,12 @@ func isEmbeddedRow(field *reflectx.FieldInfo) bool {
 
 // batch runs one prepared single-row statement for each item, in one
 // transaction. SQLite does that fifty times faster than a many-row VALUES.
+// Outside Tx it is bulk work, and does not wait for the disk.
 func batch[T any](ctx context.Context, d *DB, query string, items []T, args func(T) []any) error {
-	return d.Tx(ctx, func(ctx context.Context) error {
+	return d.Tx(withoutSync(ctx), func(ctx context.Context) error {
 		// The SQLite driver starts a goroutine for each statement that can be cancelled.
-		ctx = context.WithoutCancel(ctx)
+		ctx, cancel := d.withDeadline(context.WithoutCancel(ctx))
+		defer cancel()
 		if d.IsPostgres() {
 			return classify(pipeline(ctx, query, items, args))
 		}

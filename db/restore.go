@@ -19,6 +19,7 @@ var ErrNotEmpty = errors.New("the target already holds data: restore into an emp
 // that the backup is sound and that the keys open it; on any failure the target
 // gets no data, and can be tried again.
 func Restore(ctx context.Context, file string, target Config) error {
+	ctx = WithStatementTimeout(ctx, JobStatement)
 	if err := checkWhole(file); err != nil {
 		return err
 	}

@@ -21,6 +21,10 @@ func NewSerial(now time.Time) int64 {
 	for {
 		last := lastSerial.Load()
 		next := max(SerialAt(now)|replicaTag, last+1<<replicaBits)
+		// Serials follow a clock that was set back, or searches and retention would misdate them.
+		if ahead := SerialTime(last).Add(-time.Minute); ahead.After(now) && ahead.After(time.Now()) {
+			next = SerialAt(now) | replicaTag
+		}
 		if lastSerial.CompareAndSwap(last, next) {
 			return next
 		}

@@ -63,6 +63,7 @@ func (d *DB) ListTraces(ctx context.Context, q TraceQuery, limit int) ([]Trace, 
 	}
 	where.addIfSet("(caller_id = ? OR lower("+details+" ->> 'caller') = lower(?))", q.Caller)
 	where.addIfSet("(agent_id = ? OR lower(?) IN (lower("+details+" ->> 'agent'), lower("+details+" ->> 'agentName')))", q.Agent)
+	ctx = WithStatementTimeout(ctx, SlowStatement)
 	return many[Trace](ctx, d, "SELECT * FROM traces"+where.String()+" ORDER BY id DESC LIMIT "+where.bind(limit), where.args...)
 }
 
@@ -88,6 +89,7 @@ func (d *DB) ListChildTraces(ctx context.Context, scope TraceScope, parentID int
 	where := scope.conditions()
 	// The first half lets the partial index serve.
 	where.add("parent_id <> 0 AND parent_id = ?", parentID)
+	ctx = WithStatementTimeout(ctx, SlowStatement)
 	return many[Trace](ctx, d, "SELECT * FROM traces"+where.String()+" ORDER BY id LIMIT "+where.bind(limit), where.args...)
 }
 

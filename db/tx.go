@@ -2,7 +2,12 @@ package db
 
 import (
 	"context"
+	"errors"
+	"fmt"
+	"time"
 
+	"github.com/jackc/pgx/v5"
+	"github.com/jackc/pgx/v5/pgconn"
 	"github.com/jmoiron/sqlx"
 )
 
@@ -20,7 +25,8 @@ type transaction struct {
 
 // Tx runs fn in a transaction, which every method of DB given fn's context
 // uses. Inside another Tx it joins that one. On PostgreSQL a failed statement
-// spoils the whole transaction, so fn must return its error.
+// spoils the whole transaction, so fn must return its error. When Tx returns
+// nil, the transaction is on disk.
 func (d *DB) Tx(ctx context.Context, fn func(context.Context) error) error {
 	if InTx(ctx) {
 		return fn(ctx)
@@ -33,6 +39,9 @@ func (d *DB) Tx(ctx context.Context, fn func(context.Context) error) error {
 	for _, hook := range tx.afterCommit {
 		hook()
 	}
+	if err := d.syncLog(ctx); err != nil {
+		return unconfirmed(err)
+	}
 	return nil
 }
 
@@ -44,20 +53,52 @@ func (d *DB) commit(ctx context.Context, fn func(context.Context) error) (*trans
 	defer conn.Close()
 	// A caller that leaves must not race the commit: the hooks would be skipped
 	// for a change that was stored.
-	begun, err := conn.BeginTxx(context.WithoutCancel(ctx), nil)
+	life, bound := d.transactionContext(ctx)
+	defer bound(0)
+	begun, err := conn.BeginTxx(life, nil)
+	if life.Err() != nil {
+		err = context.DeadlineExceeded
+	}
 	if err != nil {
 		return nil, classify(err)
 	}
-	defer func() { _ = begun.Rollback() }()
+	defer func() { bound(statementTimeout); _ = begun.Rollback() }()
+	bound(JobStatement) // Each statement has its own deadline.
 	tx := &transaction{Tx: begun, conn: conn}
 	if err := fn(context.WithValue(ctx, txKey{}, tx)); err != nil {
 		return nil, err
 	}
-	return tx, classify(begun.Commit())
+	bound(timeoutOf(ctx))
+	err = begun.Commit()
+	if err != nil && d.IsPostgres() && !refusedByServer(err) {
+		return nil, unconfirmed(err)
+	}
+	return tx, classify(err)
+}
+
+// transactionContext is the one context that BEGIN, COMMIT and ROLLBACK share.
+// It ends after statementTimeout, or as long after a call of bound as that says.
+func (d *DB) transactionContext(ctx context.Context) (life context.Context, bound func(time.Duration)) {
+	if !d.IsPostgres() {
+		return context.WithoutCancel(ctx), func(time.Duration) {}
+	}
+	life, end := context.WithCancel(context.WithoutCancel(ctx))
+	timer := time.AfterFunc(statementTimeout, end)
+	return life, func(timeout time.Duration) { timer.Reset(timeout) }
+}
+
+func refusedByServer(err error) bool {
+	e, ok := errors.AsType[*pgconn.PgError](err)
+	return ok && e.SeverityUnlocalized == "ERROR" || errors.Is(err, pgx.ErrTxCommitRollback)
+}
+
+// unconfirmed hides err's own kind: the context that ended was not the caller's.
+func unconfirmed(err error) error {
+	return fmt.Errorf("%w: %w: %s", ErrUnavailable, ErrUnconfirmed, err.Error())
 }
 
 // execAlone runs a statement as its own transaction, which spares a hot path the
-// two statements around it. It must not be called inside Tx.
+// two statements around it and the wait for the disk. It must not be called inside Tx.
 func (d *DB) execAlone(ctx context.Context, query string, args ...any) (err error) {
 	defer func() { d.health.observe(err) }()
 	conn, err := d.awaitWriter(ctx)
@@ -65,7 +106,9 @@ func (d *DB) execAlone(ctx context.Context, query string, args ...any) (err erro
 		return err
 	}
 	defer conn.Close()
-	_, err = conn.ExecContext(context.WithoutCancel(ctx), query, args...)
+	ctx, cancel := d.withDeadline(context.WithoutCancel(ctx))
+	defer cancel()
+	_, err = conn.ExecContext(ctx, query, args...)
 	return classify(err)
 }
 

@@ -53,7 +53,7 @@ func (s *server) ready() error {
 	if s.stopping.Load() {
 		return errors.New("stopping")
 	}
-	return s.app.Hub.Current(time.Now())
+	return s.app.Hub.Ready(time.Now())
 }
 
 // run serves until ctx ends or something fails, and returns when all has stopped.

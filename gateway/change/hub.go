@@ -20,8 +20,10 @@ type Hub struct {
 	// revision is the newest change known here. Caches filled under an older one
 	// are void.
 	revision atomic.Int64
-	// confirmedAt is when the database last vouched for revision, in Unix nanoseconds.
-	confirmedAt atomic.Int64
+	// confirmedAt is when the database last vouched for revision, by the monotonic clock.
+	confirmedAt atomic.Pointer[time.Time]
+	// outdated is set while the database is of a format that this version must not serve.
+	outdated atomic.Bool
 
 	mu          sync.Mutex
 	changed     chan struct{}
@@ -31,7 +33,7 @@ type Hub struct {
 // NewHub returns a hub. Run keeps it current with other processes.
 func NewHub(store *db.DB) *Hub {
 	h := &Hub{db: store, replicaID: db.NewID(), changed: make(chan struct{}), subscribers: map[string][]func(string){}}
-	h.confirmedAt.Store(time.Now().UnixNano())
+	h.confirmedAt.Store(new(time.Now()))
 	return h
 }
 
@@ -72,6 +74,8 @@ func (h *Hub) Apply(ctx context.Context, actor Actor, write func(context.Context
 // happen or none, or a write that only has to void the caches.
 func (h *Hub) Together(ctx context.Context, write func(context.Context) error) error {
 	return h.db.Tx(ctx, func(ctx context.Context) error {
+		// A change may wait behind a big one, or delete much.
+		ctx = db.WithStatementTimeout(ctx, db.SlowStatement)
 		revision, err := h.db.NextRevision(ctx)
 		if err != nil {
 			return err

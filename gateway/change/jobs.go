@@ -20,9 +20,9 @@ func (h *Hub) Every(ctx context.Context, name string, interval time.Duration, jo
 		case <-ctx.Done():
 			return
 		}
-		claimed, err := h.db.ClaimJob(ctx, name, db.At(time.Now().Add(-interval)))
+		claimed, err := h.db.ClaimJob(ctx, name, interval)
 		if claimed && err == nil {
-			err = job(ctx)
+			err = job(db.WithStatementTimeout(ctx, db.JobStatement))
 		}
 		if err != nil && ctx.Err() == nil {
 			slog.Warn("A background job failed", "job", name, "error", err)

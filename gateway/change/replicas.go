@@ -2,11 +2,13 @@ package change
 
 import (
 	"context"
+	"errors"
 	"log/slog"
 	"strings"
 	"sync"
 	"time"
 
+	"portico/db"
 	"portico/gateway/fault"
 )
 
@@ -16,6 +18,8 @@ const (
 	confirmEvery = 500 * time.Millisecond
 	// staleAfter is how long a replica may serve from memory unconfirmed.
 	staleAfter = 30 * time.Second
+	// unreadyAfter is how long it asks for calls unconfirmed. Most calls need the database.
+	unreadyAfter = 5 * time.Second
 )
 
 // ReplicaID names this process among the replicas.
@@ -37,11 +41,30 @@ func (h *Hub) Subscribe(topic string, receive func(payload string)) {
 
 // Current fails while this replica may have missed a revocation.
 func (h *Hub) Current(now time.Time) error {
-	if h.db.IsPostgres() && now.Sub(time.Unix(0, h.confirmedAt.Load())) > staleAfter {
+	if h.outdated.Load() {
+		return fault.New(fault.StorageUnavailable,
+			"A newer version of Portico has upgraded the database, and this replica must be upgraded too. The agent was not contacted.")
+	}
+	if h.unconfirmedFor(now) > staleAfter {
 		return fault.New(fault.StorageUnavailable,
 			"This replica has not reached its database for %s, so it cannot tell who has access. The agent was not contacted. Try again shortly.", staleAfter)
 	}
 	return nil
+}
+
+// Ready fails while calls should go to another replica.
+func (h *Hub) Ready(now time.Time) error {
+	if h.unconfirmedFor(now) > unreadyAfter && !h.outdated.Load() {
+		return errors.New("the database is out of reach or read-only")
+	}
+	return h.Current(now)
+}
+
+func (h *Hub) unconfirmedFor(now time.Time) time.Duration {
+	if !h.db.IsPostgres() {
+		return 0
+	}
+	return now.Sub(*h.confirmedAt.Load())
 }
 
 // Run follows the changes that other processes make, until ctx ends.
@@ -75,9 +98,13 @@ func (h *Hub) confirm(ctx context.Context) {
 	ctx, cancel := context.WithTimeout(ctx, loadTimeout)
 	defer cancel()
 	asked := time.Now()
-	if revision, err := h.db.Revision(ctx); err == nil {
+	switch revision, err := h.db.Revision(ctx); {
+	case err == nil:
 		h.advance(revision)
-		h.confirmedAt.Store(asked.UnixNano())
+		h.confirmedAt.Store(&asked)
+		h.outdated.Store(false)
+	case errors.Is(err, db.ErrOutdated) && !h.outdated.Swap(true):
+		slog.Error("This replica refuses calls until it is upgraded", "error", db.ErrOutdated)
 	}
 }
 

@@ -21,6 +21,9 @@ func From(err error) *Error {
 		return New(Conflict, "It is still in use, or it refers to something that was deleted. Remove what depends on it, and try again.")
 	case errors.Is(err, db.ErrBadValue):
 		return New(InvalidInput, "A value holds characters that cannot be stored. Remove them, and try again.")
+	case errors.Is(err, db.ErrUnconfirmed):
+		return New(StorageUnavailable, "Portico's database did not confirm the change, which may have been stored. "+
+			"Check before you try again.").Because(err)
 	case errors.Is(err, db.ErrUnavailable):
 		return New(StorageUnavailable, "Portico's database is full, locked or out of reach, and nothing was changed. Try again shortly.").Because(err)
 	}
