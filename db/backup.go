@@ -6,6 +6,8 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+
+	"portico/db/datafile"
 )
 
 // Backup writes a consistent copy of the SQLite database in dir to a new file,
@@ -20,27 +22,28 @@ func Backup(ctx context.Context, dir, file string) error {
 	}
 	defer d.Close()
 	// Only a whole backup gets the name.
-	partial, err := os.CreateTemp(filepath.Dir(file), ".portico-backup")
+	scratch, err := datafile.NewScratch(filepath.Dir(file), datafile.BackupScratch)
 	if err != nil {
 		return fmt.Errorf("the backup needs a folder that exists and can be written to: %w", err)
 	}
-	defer os.Remove(partial.Name())
+	defer scratch.Remove()
+	partial, err := os.CreateTemp(scratch.Dir, "")
+	if err != nil {
+		return err
+	}
 	_, err = d.writer.ExecContext(ctx, `VACUUM INTO $1`, partial.Name())
 	if err := errors.Join(err, partial.Sync(), partial.Close()); err != nil {
 		return fmt.Errorf("write the backup: %w", err)
 	}
-	return renameDurably(partial.Name(), file)
+	if isWithin(dir, file) {
+		datafile.Adopt(partial.Name(), filepath.Join(dir, FileName))
+	}
+	return datafile.Rename(partial.Name(), file)
 }
 
-// renameDurably returns once the new name would survive a power cut.
-func renameDurably(from, to string) error {
-	if err := os.Rename(from, to); err != nil {
-		return err
-	}
-	// Windows cannot sync a folder, nor can anyone who may only write to it.
-	if folder, err := os.Open(filepath.Dir(to)); err == nil {
-		_ = folder.Sync()
-		return folder.Close()
-	}
-	return nil
+func isWithin(dir, file string) bool {
+	dir, _ = filepath.Abs(dir)
+	file, _ = filepath.Abs(file)
+	relative, err := filepath.Rel(dir, file)
+	return err == nil && filepath.IsLocal(relative)
 }

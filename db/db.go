@@ -15,6 +15,8 @@ import (
 	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/stdlib"
 	"github.com/jmoiron/sqlx"
+
+	"portico/db/datafile"
 )
 
 // FileName is the SQLite database inside the data folder.
@@ -79,10 +81,13 @@ func connect(config Config) (*DB, error) {
 }
 
 func (d *DB) connectSQLite(path string) error {
-	// SQLite would make the file readable by everyone; its journals copy the mode.
+	// SQLite would make the file readable by everyone; its journals copy the mode and the owner.
 	file, err := os.OpenFile(filepath.Clean(path), os.O_CREATE|os.O_RDWR, 0o600)
 	if err != nil {
 		return fmt.Errorf("open the database: %w", err)
+	}
+	if info, err := file.Stat(); err == nil && info.Size() == 0 {
+		datafile.Adopt(path, filepath.Dir(path))
 	}
 	if err := file.Close(); err != nil {
 		return err

@@ -10,6 +10,8 @@ import (
 
 	"modernc.org/sqlite"
 	sqlite3 "modernc.org/sqlite/lib"
+
+	"portico/db/datafile"
 )
 
 // ErrNotEmpty refuses to restore over an installation.
@@ -23,19 +25,19 @@ func Restore(ctx context.Context, file string, target Config) error {
 	if err := checkWhole(file); err != nil {
 		return err
 	}
-	scratchParent := ""
+	scratchParent := os.TempDir()
 	if target.URL == "" {
 		scratchParent = target.Dir // On the same disk, so that the last step is a rename.
 		if info, err := os.Stat(filepath.Join(target.Dir, FileName)); err == nil && info.Size() > 0 {
 			return ErrNotEmpty
 		}
 	}
-	scratch, err := os.MkdirTemp(scratchParent, ".portico-restore")
+	scratch, err := datafile.NewScratch(scratchParent, datafile.RestoreScratch)
 	if err != nil {
 		return err
 	}
-	defer os.RemoveAll(scratch)
-	backup, err := openBackup(ctx, file, Config{Dir: scratch, Keys: target.Keys})
+	defer scratch.Remove()
+	backup, err := openBackup(ctx, file, Config{Dir: scratch.Dir, Keys: target.Keys})
 	if err != nil {
 		return err
 	}
@@ -47,7 +49,9 @@ func Restore(ctx context.Context, file string, target Config) error {
 	if err := errors.Join(backup.Close(), os.RemoveAll(restored+"-wal"), os.RemoveAll(restored+"-shm")); err != nil {
 		return err
 	}
-	return renameDurably(filepath.Join(scratch, FileName), restored)
+	whole := filepath.Join(scratch.Dir, FileName)
+	datafile.Adopt(whole, target.Dir)
+	return datafile.Rename(whole, restored)
 }
 
 // checkWhole refuses what people take for a backup, and is not all in one file.

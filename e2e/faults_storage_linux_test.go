@@ -37,7 +37,7 @@ func TestStorageThatTakesNoWrites(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
 			p := harness.Start(t, harness.Config{Data: t.TempDir(), Args: []string{"--metrics-addr=127.0.0.1:0"}})
-			g, person, model := guarded{p.Admin, p.Admin.Folder()}, p.Administrator(), modeltest.New(t, modeltest.Say("Back"))
+			g, model := guarded{p.Admin, p.Admin.Folder()}, modeltest.New(t, modeltest.Say("Back"))
 			private, upstream := g.agent(nil, nil)
 			shared, _ := g.agent(nil, harness.JSON{"sharedTasks": true})
 			hosted := g.hosted(model, nil)
@@ -51,7 +51,7 @@ func TestStorageThatTakesNoWrites(t *testing.T) {
 			newcomer := g.App(g.folder, "automation-user")
 
 			mend := breakStorage(t, p)
-			newcomer.Send(shared.URL, "needs no write").OK()
+			during := newcomer.Send(shared.URL, "needs no write").OK()
 			newcomer.Send(renewing.URL, "needs a token that cannot be stored").OK()
 			newcomer.Get(private.URL).OK()
 			g.Post(private.URL, taskQuery("unknown")).Is("error.code", "-32001")
@@ -59,10 +59,12 @@ func TestStorageThatTakesNoWrites(t *testing.T) {
 			g.Send(private.URL, "during").Refused(503, "STORAGE_UNAVAILABLE").Has("not contacted")
 			g.Send(hosted, "during").Refused(503, "STORAGE_UNAVAILABLE")
 			expectGuardedCalls(t, upstream, 1)
-			harness.Eventually(t, "lost traces to be counted", func() bool { return metricOf(t, p, "portico_traces_lost_total") > 0 })
-			person.Console.Get("/default/default/console/traces").OK().Has("Traces lost")
 
 			mend()
+			g.Trace(during.Header).Is("outcome", "ok")
+			if lost := metricOf(t, p, "portico_traces_lost_total"); lost != 0 {
+				t.Errorf("%v traces were lost", lost)
+			}
 			g.Trace(g.Send(private.URL, "after").OK().Header).Is("outcome", "ok")
 			g.Post(private.URL, taskQuery(task)).OK().Lacks("error")
 			g.Send(hosted, "after").OK().Has("Back")

@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"portico/db"
+	"portico/db/datafile"
 )
 
 // Keys come from variables or files, never from flags, which other users can list.
@@ -56,27 +57,9 @@ func (f storageFlags) keyring() (*db.Keyring, error) {
 }
 
 // writeKeyFile leaves the whole key on disk, or nothing: data will depend on it.
-func writeKeyFile(path, key string) error {
-	dir := filepath.Dir(path)
-	if err := os.MkdirAll(dir, 0o700); err != nil {
+func (f storageFlags) writeKeyFile(path, key string) error {
+	if err := os.MkdirAll(f.Data, 0o700); err != nil {
 		return err
 	}
-	file, err := os.CreateTemp(dir, ".key")
-	if err != nil {
-		return err
-	}
-	defer os.Remove(file.Name())
-	_, err = file.WriteString(strings.TrimSpace(key) + "\n")
-	if err := errors.Join(err, file.Sync(), file.Close()); err != nil {
-		return err
-	}
-	if err := os.Rename(file.Name(), path); err != nil {
-		return err
-	}
-	folder, err := os.Open(dir)
-	if err != nil {
-		return err
-	}
-	_ = folder.Sync() // Windows cannot sync a folder.
-	return folder.Close()
+	return datafile.Write(path, []byte(strings.TrimSpace(key)+"\n"), f.keyPath())
 }

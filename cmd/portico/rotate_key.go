@@ -49,10 +49,10 @@ func (c *rotateKeyCommand) replaceKeyFile(ctx context.Context) error {
 		return err
 	}
 	retired := filepath.Join(c.Data, retiredKeyPrefix+time.Now().UTC().Format("20060102T150405.000"))
-	if err := writeKeyFile(retired, string(old)); err != nil {
+	if err := c.writeKeyFile(retired, string(old)); err != nil {
 		return err
 	}
-	if err := writeKeyFile(c.keyPath(), db.NewKey()); err != nil {
+	if err := c.writeKeyFile(c.keyPath(), db.NewKey()); err != nil {
 		return err
 	}
 	fmt.Printf("The new key is in %s. The old one is kept as %s: earlier backups need it.\n", c.keyPath(), retired)

@@ -10,6 +10,7 @@ import (
 	"github.com/gofrs/flock"
 
 	"portico/db"
+	"portico/db/datafile"
 )
 
 const lockFileName = "portico.lock"
@@ -25,7 +26,7 @@ func (f storageFlags) create(ctx context.Context) (*db.DB, error) {
 	if f.hasKey() || f.Database == "" && f.hasSQLite() {
 		return f.connect(ctx)
 	}
-	if err := writeKeyFile(f.keyPath(), db.NewKey()); err != nil {
+	if err := f.writeKeyFile(f.keyPath(), db.NewKey()); err != nil {
 		return nil, fmt.Errorf("make a master key: %w", err)
 	}
 	store, err := f.connect(ctx)
@@ -68,8 +69,10 @@ func (f storageFlags) hasSQLite() bool {
 	return err == nil && info.Size() > 0
 }
 
-// claim keeps a second process from serving or rewriting one SQLite database.
+// claim keeps a second process from serving or rewriting one SQLite database,
+// and removes what killed commands left in the folder.
 func (f storageFlags) claim() (release func(), err error) {
+	datafile.Sweep(f.Data)
 	if f.Database != "" {
 		return func() {}, nil
 	}
@@ -82,5 +85,6 @@ func (f storageFlags) claim() (release func(), err error) {
 	} else if !locked {
 		return nil, fmt.Errorf("a Portico server is running on %s: stop it first", f.Data)
 	}
+	datafile.Adopt(lock.Path(), filepath.Join(f.Data, db.FileName), f.Data)
 	return func() { _ = lock.Unlock() }, nil
 }

@@ -6,8 +6,6 @@ import (
 	"errors"
 	"slices"
 	"strings"
-	"sync"
-	"sync/atomic"
 	"time"
 
 	"portico/db"
@@ -15,10 +13,7 @@ import (
 	"portico/gateway/fault"
 )
 
-const (
-	maxJWTBytes     = 16 << 10
-	maxVerifiedJWTs = 10_000
-)
+const maxJWTBytes = 16 << 10
 
 var (
 	errUntrustedIssuer = fault.New(fault.Unauthenticated,
@@ -37,19 +32,15 @@ func isJWT(token string) bool {
 	return strings.HasPrefix(token, "ey") && strings.Count(token, ".") == 2
 }
 
-// jwtBearer checks a token's signature once, and its standing after every change.
+// jwtBearer checks a token's signature once a minute, and its standing after every change.
 func (s *Service) jwtBearer(ctx context.Context, tenantName, token string) (bearer, error) {
 	tenant, err := s.TenantNamed(ctx, tenantName)
 	if err != nil {
 		return bearer{}, whenAbsent(err, errUntrustedIssuer)
 	}
-	hash := sha256.Sum256([]byte(token))
-	identity := s.verified.find(hash)
-	if identity == nil {
-		if identity, err = s.verifyJWT(ctx, tenant, token); err != nil {
-			return bearer{}, err
-		}
-		s.verified.keep(hash, identity)
+	identity, err := s.identityOf(ctx, tenant, sha256.Sum256([]byte(token)), token)
+	if err != nil {
+		return bearer{}, err
 	}
 	if time.Now().After(identity.Expiry) {
 		return bearer{}, errExpiredJWT
@@ -71,13 +62,18 @@ func (s *Service) verifyJWT(ctx context.Context, tenant Tenant, token string) (*
 		return nil, err
 	}
 	identity, err := s.provider(trusted[0].URL).Verify(ctx, token)
-	if errors.Is(err, idp.ErrExpired) {
-		return nil, errExpiredJWT
-	} else if err != nil {
-		return nil, fault.New(fault.Unauthenticated,
-			"The token could not be verified with its issuer's keys. Get a new one, and check that Portico can reach the issuer.").Because(err)
+	if err != nil {
+		return nil, unverified(err)
 	}
 	return &identity, nil
+}
+
+func unverified(err error) error {
+	if errors.Is(err, idp.ErrExpired) {
+		return errExpiredJWT
+	}
+	return fault.New(fault.Unauthenticated, "The token could not be verified with its issuer's keys. "+
+		"Get a new one, and check that Portico can reach the issuer.").Because(err)
 }
 
 // trustedAs lists the tenant's entries for one issuer. There is at least one, or an error.
@@ -152,24 +148,4 @@ func (s *Service) admitByGroup(ctx context.Context, identity idp.Identity, issue
 		return err
 	})
 	return user, err
-}
-
-// verifiedJWTs holds tokens whose signatures were checked. It outlives changes of
-// configuration, and starts afresh when it is full, which also drops the expired.
-type verifiedJWTs struct {
-	identities sync.Map
-	count      atomic.Int64
-}
-
-func (v *verifiedJWTs) find(hash tokenHash) *idp.Identity {
-	found, _ := v.identities.Load(hash)
-	identity, _ := found.(*idp.Identity)
-	return identity
-}
-
-func (v *verifiedJWTs) keep(hash tokenHash, identity *idp.Identity) {
-	if v.count.Add(1)%maxVerifiedJWTs == 0 {
-		v.identities.Clear()
-	}
-	v.identities.Store(hash, identity)
 }

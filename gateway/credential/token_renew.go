@@ -38,7 +38,9 @@ func (s *Service) renew(l *link, insist bool) (*held, error) {
 	ctx, cancel := context.WithTimeout(context.Background(), providerTimeout+storeTimeout)
 	defer cancel()
 	unlock, err := s.DB.Lock(ctx, "token "+l.row.ID)
-	if err != nil {
+	if errors.Is(err, db.ErrUnavailable) && ctx.Err() == nil {
+		return r.fallBack(err)
+	} else if err != nil {
 		return r.fallBack(l.unusable("its token could not be renewed in time. The agent was not contacted. Try again shortly.").Because(err))
 	}
 	s.working.RLock()

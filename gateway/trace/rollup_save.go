@@ -4,6 +4,7 @@ import (
 	"context"
 	"log/slog"
 	"maps"
+	"math/rand/v2"
 	"slices"
 	"time"
 
@@ -14,8 +15,9 @@ const rollUpEvery = 2 * time.Second
 
 type rowKey struct {
 	db.RollupKey
-	width time.Duration
-	start time.Time
+	width     time.Duration
+	start     time.Time
+	processID int64
 }
 
 // run saves the totals until ctx ends, and once more then.
@@ -59,7 +61,7 @@ func (r *rollups) collect(now time.Time, lost int64) {
 			v.changed[key].calls += lost - r.lostCounted
 		}
 		for key, t := range v.changed {
-			r.unsaved[rowKey{key, v.width, v.start}] = db.Rollup{
+			r.unsaved[rowKey{key, v.width, v.start, r.processID}] = db.Rollup{
 				RollupKey: key, Width: v.width, StartsAt: db.At(v.start), ProcessID: r.processID,
 				Name: t.name, Calls: t.calls, Failures: t.failures, Latencies: db.JSON[map[int]int64]{V: maps.Clone(t.latencies)},
 			}
@@ -70,4 +72,16 @@ func (r *rollups) collect(now time.Time, lost int64) {
 		}
 	}
 	r.lostCounted = lost
+	if slices.ContainsFunc(r.intervals, func(v *interval) bool { return v.start.After(now) }) {
+		r.startOver(now)
+	}
+}
+
+// startOver follows a clock that was set back. The new id keeps the totals that
+// this process stored for the same intervals before.
+func (r *rollups) startOver(now time.Time) {
+	r.processID = rand.Int64() //nolint:gosec // Not a secret.
+	for i, v := range r.intervals {
+		r.intervals[i] = newInterval(v.width, now)
+	}
 }

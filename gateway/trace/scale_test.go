@@ -54,7 +54,7 @@ func fillWithADay(b *testing.B, s *Service, calls int) {
 			Timings: Timings{Authorized: 10, Credentials: 20, Connected: 30, FirstEvent: 900, End: 1000 + random.Int64N(1_000_000)},
 		}
 		if s.Record(record); i%5000 == 4999 {
-			s.writer.flush(b.Context())
+			check(b, s.writer.flush(b.Context()))
 			check(b, s.rollups.save(b.Context(), at, 0))
 		}
 	}

@@ -47,7 +47,7 @@ func TestSearchOutOfTimeMissesNothing(t *testing.T) {
 		}
 		s.Record(record)
 	}
-	s.writer.flush(t.Context())
+	check(t, s.writer.flush(t.Context()))
 
 	searches := 0
 	for page := (change.Page{Limit: 5}); searches == 0 || page.Cursor != ""; searches++ {
@@ -68,7 +68,7 @@ func TestOldTracesArePruned(t *testing.T) {
 	s := newService(t)
 	s.Record(callTo("old", time.Now().Add(-31*day)))
 	s.Record(callTo("recent", time.Now().Add(-29*day)))
-	s.writer.flush(t.Context())
+	check(t, s.writer.flush(t.Context()))
 	check(t, s.prune(t.Context()))
 	list, err := s.ListTraces(t.Context(), admin, Filter{}, change.Page{})
 	if err != nil || len(list.Items) != 1 || list.Items[0].AgentID != "recent" {
@@ -102,7 +102,7 @@ func TestLostTracesAreShownWhileAndAfterTheDatabaseIsAway(t *testing.T) {
 	away, cancel := context.WithCancel(t.Context())
 	cancel()
 	s.Record(callTo("a", time.Now()))
-	s.writer.flush(away)
+	check(t, s.writer.flush(away))
 	for _, ctx := range []context.Context{away, t.Context(), t.Context()} {
 		if err := s.rollups.save(ctx, time.Now(), s.Lost()); (err != nil) != (ctx == away) {
 			t.Fatalf("saving gave %v", err)

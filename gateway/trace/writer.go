@@ -2,7 +2,7 @@ package trace
 
 import (
 	"context"
-	"encoding/json"
+	"errors"
 	"log/slog"
 	"strings"
 	"sync"
@@ -19,9 +19,9 @@ const (
 	// gatherFor is how long a record waits for company. Writing a batch holds up
 	// the calls on its core, so batches stay small; and a crash loses little.
 	gatherFor = 10 * time.Millisecond
-	// flushBatch keeps one transaction short, as calls wait for the same writer.
-	flushBatch = 500
-	// maxQueued bounds memory while the database is away. Past it, records are lost.
+	// retryEvery is the pause after a write that failed, and lastTriesFor how long a stopping process goes on trying.
+	retryEvery, lastTriesFor = 500 * time.Millisecond, 3 * time.Second
+	// maxQueued bounds what gathers during one write. Past it, records are lost.
 	maxQueued = 50_000
 	// maxField bounds what a caller or an agent can put into a record.
 	maxField = 512
@@ -37,6 +37,8 @@ type writer struct {
 	observe  func([]*Record)
 	lost     atomic.Int64
 	complain rate.Sometimes
+	// Only run touches backlog.
+	backlog backlog
 
 	mu     sync.Mutex
 	queued []*Record
@@ -93,12 +95,56 @@ func (w *writer) run(ctx context.Context) {
 			}
 		case <-ctx.Done():
 		}
-		w.flush(context.WithoutCancel(ctx))
+		for w.flush(context.WithoutCancel(ctx)) != nil && ctx.Err() == nil {
+			time.Sleep(retryEvery)
+		}
 	}
-	w.flush(context.WithoutCancel(ctx))
+	giveUpAt := time.Now().Add(lastTriesFor)
+	err := w.flush(context.WithoutCancel(ctx))
+	for ; err != nil && time.Now().Before(giveUpAt); err = w.flush(context.WithoutCancel(ctx)) {
+		time.Sleep(retryEvery)
+	}
+	w.trim(0, err)
 }
 
-func (w *writer) flush(ctx context.Context) {
+// flush fails if the database is unavailable, and keeps the records for the next try.
+func (w *writer) flush(ctx context.Context) error {
+	for _, record := range w.take() {
+		if err := w.backlog.add(w.db, record); err != nil {
+			w.lose(1, err)
+		}
+	}
+	for len(w.backlog.batches) > 0 {
+		oldest := w.backlog.batches[0]
+		err := w.db.CreateTraces(ctx, oldest.traces, oldest.contents)
+		if errors.Is(err, db.ErrUnavailable) {
+			w.trim(maxBacklogBytes, err)
+			return err
+		}
+		if count := w.backlog.pop(); err != nil {
+			w.lose(count, err)
+		}
+	}
+	return nil
+}
+
+func (w *writer) trim(toBytes int, cause error) {
+	count := 0
+	for w.backlog.bytes > toBytes {
+		count += w.backlog.pop()
+	}
+	if count > 0 {
+		w.lose(count, cause)
+	}
+}
+
+func (w *writer) lose(count int, cause error) {
+	total := w.lost.Add(int64(count))
+	w.complain.Do(func() { slog.Error("Traces were lost", "total", total, "error", cause) })
+}
+
+// take empties the queue, and has its records observed.
+func (w *writer) take() []*Record {
 	w.mu.Lock()
 	records := w.queued
 	w.queued = nil
@@ -108,7 +154,7 @@ func (w *writer) flush(ctx context.Context) {
 	}
 	w.mu.Unlock()
 	if len(records) == 0 {
-		return
+		return nil
 	}
 	for _, r := range records {
 		for _, field := range [...]*string{&r.Agent, &r.FolderKey, &r.Operation, &r.Version, &r.TaskID, &r.ContextID, &r.TaskState, &r.Message, &r.Cause} {
@@ -116,39 +162,7 @@ func (w *writer) flush(ctx context.Context) {
 		}
 	}
 	w.observe(records)
-	for len(records) > 0 {
-		size := min(len(records), flushBatch)
-		if err := w.store(ctx, records[:size]); err != nil {
-			w.lost.Add(int64(len(records)))
-			w.complain.Do(func() { slog.Error("Traces were lost", "total", w.lost.Load(), "error", err) })
-			return
-		}
-		records = records[size:]
-	}
-}
-
-func (w *writer) store(ctx context.Context, records []*Record) error {
-	rows := make([]db.Trace, len(records))
-	var contents []db.TraceContent
-	for i, r := range records {
-		details, err := json.Marshal(&r.Details)
-		if err != nil {
-			return err
-		}
-		rows[i] = db.Trace{
-			ID: int64(r.ID), ParentID: int64(r.ParentID), TenantID: r.TenantID, FolderID: r.FolderID, AgentID: r.AgentID,
-			CallerID: r.CallerID, Operation: r.Operation, Outcome: string(r.Outcome),
-			TaskID: r.TaskID, ContextID: r.ContextID, Details: string(details),
-		}
-		if r.Content != nil {
-			sealed, err := w.db.Seal("trace_contents", r.ID.String(), r.Content)
-			if err != nil {
-				return err
-			}
-			contents = append(contents, db.TraceContent{ID: r.ID.String(), TraceID: int64(r.ID), Sealed: sealed})
-		}
-	}
-	return w.db.CreateTraces(ctx, rows, contents)
+	return records
 }
 
 // storable keeps one odd value from failing a whole batch on PostgreSQL.

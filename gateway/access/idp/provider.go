@@ -19,7 +19,7 @@ const (
 	requestTimeout = 10 * time.Second
 	maxReplyBytes  = 1 << 20
 	// rediscoverAfter bounds how long a key that the provider withdrew is trusted.
-	rediscoverAfter = 15 * time.Minute
+	rediscoverAfter = 5 * time.Minute
 )
 
 // Provider is one issuer. It is discovered on first use, so an outage of the
