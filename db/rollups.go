@@ -62,12 +62,14 @@ func (d *DB) PutRollups(ctx context.Context, rollups []Rollup) error {
 // ListRollups gives the matching rollups, oldest first.
 func (d *DB) ListRollups(ctx context.Context, q RollupQuery) ([]Rollup, error) {
 	where := q.conditions()
+	ctx = WithStatementTimeout(ctx, SlowStatement)
 	return many[Rollup](ctx, d, "SELECT * FROM rollups"+where.String()+" ORDER BY starts_at", where.args...)
 }
 
 // ListBusiestSubjects gives the ids of the subjects with the most calls.
 func (d *DB) ListBusiestSubjects(ctx context.Context, q RollupQuery, limit int) ([]string, error) {
 	where := q.conditions()
+	ctx = WithStatementTimeout(ctx, SlowStatement)
 	return many[string](ctx, d, "SELECT subject_id FROM rollups"+where.String()+
 		" GROUP BY subject_id ORDER BY sum(calls) DESC, subject_id LIMIT "+where.bind(limit), where.args...)
 }

@@ -77,7 +77,7 @@ func (c *rotateKeyCommand) reseal(ctx context.Context) error {
 		return err
 	}
 	defer store.Close()
-	count, err := store.Reseal(ctx)
+	count, err := store.Reseal(db.WithStatementTimeout(ctx, db.JobStatement))
 	if err != nil {
 		return fmt.Errorf("stopped after %d secrets; nothing is lost, so run this again: %w", count, err)
 	}

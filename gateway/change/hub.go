@@ -17,7 +17,7 @@ import (
 type Hub struct {
 	db        *db.DB
 	replicaID string
-	// revision is the newest change known here. Caches filled under an older one
+	// revision is the newest change known here. Caches filled under another one
 	// are void.
 	revision atomic.Int64
 	// confirmedAt is when the database last vouched for revision, by the monotonic clock.
@@ -129,8 +129,22 @@ func (h *Hub) advance(revision int64) {
 	h.mu.Lock()
 	defer h.mu.Unlock()
 	if revision > h.revision.Load() {
-		h.revision.Store(revision)
-		close(h.changed)
-		h.changed = make(chan struct{})
+		h.moveTo(revision)
 	}
+}
+
+// rewind follows a database that went back from a known revision, as after a
+// failover that lost its last changes.
+func (h *Hub) rewind(from, to int64) {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	if h.revision.Load() == from {
+		h.moveTo(to)
+	}
+}
+
+func (h *Hub) moveTo(revision int64) {
+	h.revision.Store(revision)
+	close(h.changed)
+	h.changed = make(chan struct{})
 }

@@ -90,6 +90,37 @@ func TestAChangeCountsAfterTheDatabaseWentBackInTime(t *testing.T) {
 	}
 }
 
+func TestAReplicaFollowsWhatHappensToItsDatabase(t *testing.T) {
+	address := dbtest.PostgresURL(t)
+	hub := change.NewHub(dbtest.Open(t, db.Config{URL: address}))
+	apply(t, hub, nil)
+	var running sync.WaitGroup
+	running.Go(func() { _ = hub.Run(t.Context()) })
+	t.Cleanup(running.Wait)
+	cache := countingCache(hub)
+	_, _ = cache.Get(t.Context(), "key")
+	conn, err := pgx.Connect(t.Context(), address)
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer conn.Close(t.Context())
+	after := func(statement string, noticed func() bool) {
+		t.Helper()
+		if _, err := conn.Exec(t.Context(), statement); err != nil {
+			t.Fatal(err)
+		}
+		for deadline := time.Now().Add(time.Minute); !noticed(); time.Sleep(20 * time.Millisecond) {
+			if time.Now().After(deadline) {
+				t.Fatalf("not noticed: %s", statement)
+			}
+		}
+	}
+	after(`UPDATE installation SET revision = 1`, func() bool { loads, _ := cache.Get(t.Context(), "key"); return loads == 2 })
+	after(`UPDATE installation SET oldest_format = 99999`, func() bool {
+		return fault.Is(hub.Current(time.Now()), fault.StorageUnavailable) && hub.Ready(time.Now()) != nil
+	})
+}
+
 func TestAChangeReachesAnotherReplica(t *testing.T) {
 	keys, _ := db.NewKeyring(db.NewKey())
 	config := db.Config{URL: dbtest.PostgresURL(t), Keys: keys}

@@ -97,9 +97,12 @@ func (h *Hub) Run(ctx context.Context) error {
 func (h *Hub) confirm(ctx context.Context) {
 	ctx, cancel := context.WithTimeout(ctx, loadTimeout)
 	defer cancel()
-	asked := time.Now()
+	asked, known := time.Now(), h.revision.Load()
 	switch revision, err := h.db.Revision(ctx); {
 	case err == nil:
+		if revision < known {
+			h.rewind(known, revision)
+		}
 		h.advance(revision)
 		h.confirmedAt.Store(&asked)
 		h.outdated.Store(false)

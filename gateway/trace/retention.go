@@ -90,7 +90,7 @@ func (s *Service) pruneOnChange(ctx context.Context) {
 		case <-ctx.Done():
 			return
 		}
-		if err := s.prune(ctx); err != nil && ctx.Err() == nil {
+		if err := s.prune(db.WithStatementTimeout(ctx, db.JobStatement)); err != nil && ctx.Err() == nil {
 			slog.Warn("Old traces were not deleted", "error", err)
 		}
 	}
