@@ -9,9 +9,9 @@ import (
 
 type noSyncKey struct{}
 
-// withoutSync lets a transaction end before SQLite has it on disk. It is for
+// WithoutSync lets a transaction end before SQLite has it on disk. It is for
 // records and for work that is repeated; Upkeep syncs them within a second.
-func withoutSync(ctx context.Context) context.Context {
+func WithoutSync(ctx context.Context) context.Context {
 	return context.WithValue(ctx, noSyncKey{}, true)
 }
 

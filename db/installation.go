@@ -79,7 +79,7 @@ func (d *DB) ClaimJob(ctx context.Context, name string, interval time.Duration) 
 	if d.IsPostgres() { // The replicas' own clocks may disagree.
 		now = `CAST(extract(epoch FROM clock_timestamp()) * 1e6 AS BIGINT)`
 	}
-	claimed, err := d.affect(withoutSync(ctx), `INSERT INTO jobs (name, began_at) VALUES ($1, `+now+`)
+	claimed, err := d.affect(WithoutSync(ctx), `INSERT INTO jobs (name, began_at) VALUES ($1, `+now+`)
 		ON CONFLICT (name) DO UPDATE SET began_at = excluded.began_at
 		WHERE jobs.began_at < excluded.began_at - $2 OR jobs.began_at > excluded.began_at + $3`,
 		name, interval.Microseconds(), min(interval, time.Minute).Microseconds())

@@ -121,7 +121,7 @@ func isEmbeddedRow(field *reflectx.FieldInfo) bool {
 // transaction. SQLite does that fifty times faster than a many-row VALUES.
 // Outside Tx it is bulk work, and does not wait for the disk.
 func batch[T any](ctx context.Context, d *DB, query string, items []T, args func(T) []any) error {
-	return d.Tx(withoutSync(ctx), func(ctx context.Context) error {
+	return d.Tx(WithoutSync(ctx), func(ctx context.Context) error {
 		// The SQLite driver starts a goroutine for each statement that can be cancelled.
 		ctx, cancel := d.withDeadline(context.WithoutCancel(ctx))
 		defer cancel()

@@ -27,7 +27,7 @@ type TraceContent struct {
 
 // CreateTraces stores a batch in one transaction. Storing it again is harmless.
 func (d *DB) CreateTraces(ctx context.Context, traces []Trace, contents []TraceContent) error {
-	return d.Tx(withoutSync(ctx), func(ctx context.Context) error {
+	return d.Tx(WithoutSync(ctx), func(ctx context.Context) error {
 		err := batch(ctx, d, `INSERT INTO traces
 			(id, parent_id, tenant_id, folder_id, agent_id, caller_id, operation, outcome, task_id, context_id, details)
 			VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11) ON CONFLICT DO NOTHING`, traces, func(t Trace) []any {

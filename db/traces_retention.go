@@ -80,7 +80,7 @@ func (d *DB) pruneTraces(ctx context.Context, before int64, clause string, args 
 }
 
 func (d *DB) deleteTraces(ctx context.Context, sortedIDs []int64) error {
-	return d.Tx(withoutSync(ctx), func(ctx context.Context) error {
+	return d.Tx(WithoutSync(ctx), func(ctx context.Context) error {
 		if err := batch(ctx, d, `DELETE FROM traces WHERE id = $1`, sortedIDs, func(id int64) []any { return []any{id} }); err != nil {
 			return err
 		}

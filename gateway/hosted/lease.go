@@ -61,7 +61,7 @@ func (t *turn) keepLease(ctx context.Context) error {
 func (t *turn) renew(ctx context.Context, deadline time.Time, text string) error {
 	ctx, cancel := context.WithDeadline(ctx, deadline)
 	defer cancel()
-	return t.DB.Tx(ctx, func(ctx context.Context) error {
+	return t.DB.Tx(db.WithoutSync(ctx), func(ctx context.Context) error {
 		if err := t.DB.RenewLease(ctx, t.key.conversationID, t.key.number, newLease()); err != nil {
 			return err
 		}
