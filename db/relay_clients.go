@@ -21,6 +21,7 @@ type RelayClientStatus struct {
 	RoundTripMs float64  `json:"roundTripMs" doc:"Of the last ping; 0 before the first."`
 	Connections int      `json:"connections" doc:"Open connections, idle ones included."`
 	Refused     []string `json:"refused" nullable:"false" doc:"The latest destinations that the client refused. Each needs an --allow."`
+	Draining    bool     `json:"draining,omitempty" doc:"The client or its replica is stopping, so new calls go to another if they can."`
 }
 
 // SaveRelayClient stores a client, or its newer status.

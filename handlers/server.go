@@ -29,7 +29,7 @@ func New(services *gateway.Services, config Config) http.Handler {
 	a2a, relays := gateway.New(services.Pipeline), wait.untilUpgrade(services.Relay.Handler())
 	// Streams and tunnels set their own limits and deadlines, and A2A is the hot
 	// path: neither goes through Echo's middleware.
-	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+	return whileRoomLasts(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		switch {
 		case gateway.Serves(r.URL.Path):
 			a2a.ServeHTTP(w, r)
@@ -38,7 +38,7 @@ func New(services *gateway.Services, config Config) http.Handler {
 		default:
 			pages.ServeHTTP(w, r)
 		}
-	})
+	}))
 }
 
 // Router holds every route but those of A2A and of relays.

@@ -57,7 +57,7 @@ func (c *serveCommand) serve(ctx context.Context, welcome func(context.Context, 
 	if err != nil {
 		return err
 	}
-	return server.run(ctx, socket.Listener{Listener: listener}, func() error {
+	return server.run(ctx, socket.Limit(listener, socket.Share()), func() error {
 		fmt.Printf("Portico %s is listening on %s\n", app.Version, listening)
 		return welcome(ctx, app)
 	})

@@ -12,6 +12,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"portico/gateway/fault"
+	"portico/gateway/socket"
 	"portico/handlers"
 )
 
@@ -42,6 +43,7 @@ func (c *serveCommand) newServer(ctx context.Context, app *app) (*server, error)
 		IdleTimeout:       2 * time.Minute,
 		MaxHeaderBytes:    64 << 10,
 		BaseContext:       func(net.Listener) context.Context { return calls },
+		ConnContext:       socket.ConnContext,
 		ErrorLog:          slog.NewLogLogger(slog.Default().Handler(), slog.LevelWarn),
 
 		DisableGeneralOptionsHandler: true, // It would read a body with no deadline.
@@ -87,11 +89,14 @@ func (s *server) accept(listener net.Listener) (err error) {
 func (s *server) drain(ctx context.Context) {
 	slog.Info("Stopping: running calls may finish", "timeout", s.drainTimeout)
 	s.stopping.Store(true)
-	time.Sleep(s.drainDelay)
+	delayed := time.After(s.drainDelay)
+	s.app.Relay.HandOver(ctx)
+	<-delayed
 	draining, stopDraining := context.WithTimeout(ctx, s.drainTimeout)
 	defer stopDraining()
 	_ = s.http.Shutdown(draining)
 	s.app.Hosted.Drain(draining)
+	s.app.Relay.Drain(draining)
 
 	s.cutOff(fault.New(fault.Overloaded, "Portico is shutting down, and ended this call. The agent may have been contacted."))
 	farewell, stopFarewell := context.WithTimeout(ctx, farewellTime)

@@ -15,6 +15,7 @@ import (
 	"golang.org/x/oauth2/clientcredentials"
 
 	"portico/gateway/egress"
+	"portico/gateway/fault"
 )
 
 // refusedGrantCodes say that a user's consent no longer stands: RFC 6749's
@@ -128,6 +129,9 @@ func (p provider) ask(ctx context.Context, form url.Values, request func(context
 	}
 	if transport.failure != nil {
 		explained := egress.Explain(transport.failure)
+		if explained.Reason == fault.Overloaded {
+			return nil, explained
+		}
 		return nil, &providerError{text: "its token endpoint could not be reached. " + explained.Message, cause: explained.Cause}
 	}
 	return nil, &providerError{text: "its token endpoint answered without a token. Check the token URL."}

@@ -114,7 +114,7 @@ func (r *renewal) failed(stored token, lastProblem string, failure error) (*held
 	if errors.Is(failure, errGrantRefused) {
 		return nil, r.endGrant("the provider no longer accepts its grant.")
 	}
-	if problem := fault.From(failure).Message; problem != lastProblem {
+	if problem := fault.From(failure).Message; problem != lastProblem && !fault.Is(failure, fault.Overloaded) {
 		ctx, cancel := context.WithTimeout(context.Background(), storeTimeout)
 		defer cancel()
 		r.warnOf(r.DB.SaveConnectionProblem(ctx, r.link.row.ID, r.link.epoch, problem))

@@ -7,6 +7,8 @@ import (
 	"time"
 
 	"golang.org/x/oauth2"
+
+	"portico/gateway/fault"
 )
 
 var errGrantRefused = errors.New("the provider refused the grant")
@@ -31,6 +33,9 @@ func (s *Service) askProvider(ctx context.Context, l *link, request func(context
 			return token{}, l.unusable(failure.text).Because(errGrantRefused)
 		}
 		return token{}, l.unusable(failure.text).Because(failure.cause)
+	}
+	if fault.Is(err, fault.Overloaded) {
+		return token{}, err
 	}
 	var t token
 	if err == nil {

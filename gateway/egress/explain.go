@@ -12,10 +12,11 @@ import (
 	"syscall"
 
 	"portico/gateway/fault"
+	"portico/gateway/socket"
 )
 
 // invalidHTTP matches net/http's complaints about a reply, for which it has no types.
-var invalidHTTP = regexp.MustCompile(`malformed|headers exceeded|Content-Length|chunk length|transfer encoding`)
+var invalidHTTP = regexp.MustCompile(`malformed|headers exceeded|Content-Length|chunk length|chunked (encoding|line)|transfer encoding`)
 
 // Explain turns the error of an outbound request into a reason and a next step.
 // The message never names the address. The cause may, but not the URL, whose
@@ -26,6 +27,9 @@ func Explain(err error) *fault.Error {
 	}
 	if withURL, ok := errors.AsType[*url.Error](err); ok {
 		err = withURL.Err
+	}
+	if socket.Exhausted(err) {
+		return socket.ErrFull.Because(err)
 	}
 	reason, message := diagnose(err)
 	return fault.New(reason, "%s", message).Because(err)

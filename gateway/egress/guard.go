@@ -10,6 +10,7 @@ import (
 	"syscall"
 
 	"portico/gateway/fault"
+	"portico/gateway/socket"
 )
 
 // guard applies the verdicts, with the operator's exceptions.
@@ -58,6 +59,9 @@ func (g *guard) control(publicOnly bool) func(string, string, syscall.RawConn) e
 // proxy public names often do not resolve, so such a name passes if it looks public.
 func (g *guard) checkHost(ctx context.Context, host string, publicOnly bool) error {
 	addrs, err := net.DefaultResolver.LookupNetIP(ctx, "ip", host)
+	if socket.Exhausted(err) {
+		return socket.ErrFull.Because(err)
+	}
 	if err != nil && !looksPublic(host) {
 		return fault.New(fault.AddressBlocked,
 			"The host name is not a public one and does not resolve, so its address cannot be checked. Correct it, or reach it through a relay.",

@@ -19,7 +19,7 @@ import (
 // keepAlive is an HTTP/1.1 client that works on its caller's goroutine. It uses
 // net/http to write requests and read replies, but not http.Transport, whose two
 // goroutines a connection cost an eighth of a call and a third of a stream's
-// memory. It never sends a request twice.
+// memory. It sends only a read twice.
 type keepAlive struct {
 	dial             dialFunc
 	tls              *tls.Config
@@ -33,30 +33,53 @@ type keepAlive struct {
 type server struct{ scheme, host string }
 
 func (k *keepAlive) RoundTrip(req *http.Request) (*http.Response, error) {
-	trace := httptrace.ContextClientTrace(req.Context())
-	conn, err := k.connectionTo(req.Context(), req.URL, trace)
+	conn := k.reusable(req)
+	if conn == nil {
+		return k.sendOnNew(req)
+	}
+	reply, err := conn.exchange(req)
+	wasClosed := err != nil && !conn.answered || err == nil && isFarewell(reply) && reply.Close
+	if !wasClosed || req.Context().Err() != nil || !isRepeatable(req) {
+		return reply, err
+	}
+	if err == nil {
+		_ = reply.Body.Close()
+	}
+	if req, err = rewound(req); err != nil {
+		return nil, err
+	}
+	return k.sendOnNew(req) // The other idle connections are older still.
+}
+
+func (k *keepAlive) sendOnNew(req *http.Request) (*http.Response, error) {
+	conn, err := k.connect(req.Context(), req.URL)
 	if err != nil {
 		if req.Body != nil {
 			_ = req.Body.Close()
 		}
 		return nil, err
 	}
-	if trace != nil && trace.GotConn != nil {
-		trace.GotConn(httptrace.GotConnInfo{Conn: conn.Conn})
-	}
 	return conn.exchange(req)
 }
 
-func (k *keepAlive) connectionTo(ctx context.Context, u *url.URL, trace *httptrace.ClientTrace) (*connection, error) {
-	if err := ctx.Err(); err != nil {
-		return nil, err
+// reusable gives an idle connection that seems open, or nil.
+func (k *keepAlive) reusable(req *http.Request) *connection {
+	if req.Context().Err() != nil {
+		return nil
 	}
-	to := server{u.Scheme, u.Host}
+	to := server{req.URL.Scheme, req.URL.Host}
 	for conn := k.takeIdle(to); conn != nil; conn = k.takeIdle(to) {
-		if time.Since(conn.idleSince) < idleConnectionLife && socket.IsQuiet(conn.socket) {
-			return conn, nil
+		if !conn.expired() && conn.socket.Use() && socket.IsQuiet(conn.socket.Conn) {
+			return conn
 		}
 		conn.close()
+	}
+	return nil
+}
+
+func (k *keepAlive) connect(ctx context.Context, u *url.URL) (*connection, error) {
+	if err := ctx.Err(); err != nil {
+		return nil, err
 	}
 	if u.Scheme != "http" && u.Scheme != "https" || u.Hostname() == "" {
 		return nil, fmt.Errorf("%q is not an http or https origin", u.Scheme+"://"+u.Host)
@@ -66,20 +89,21 @@ func (k *keepAlive) connectionTo(ctx context.Context, u *url.URL, trace *httptra
 	if err != nil {
 		return nil, err
 	}
-	plain := socket.Quick(dialed)
-	conn := &connection{Conn: plain, socket: plain, pool: k, to: to}
+	plain := dialed.(*socket.Conn)
+	plain.Use()
+	conn := &connection{Conn: plain, socket: plain, pool: k, to: server{u.Scheme, u.Host}}
 	if u.Scheme == "https" {
-		if conn.Conn, err = k.secure(ctx, plain, host, trace); err != nil {
+		if conn.Conn, err = k.secure(ctx, plain, host); err != nil {
 			conn.close()
 			return nil, err
 		}
 	}
-	conn.reader = bufio.NewReaderSize(conn, bufferSize)
+	conn.reader = bufio.NewReaderSize(conn, readBufferSize)
 	return conn, nil
 }
 
-func (k *keepAlive) secure(ctx context.Context, plain net.Conn, host string, trace *httptrace.ClientTrace) (net.Conn, error) {
-	if trace != nil && trace.TLSHandshakeStart != nil {
+func (k *keepAlive) secure(ctx context.Context, plain net.Conn, host string) (net.Conn, error) {
+	if trace := httptrace.ContextClientTrace(ctx); trace != nil && trace.TLSHandshakeStart != nil {
 		trace.TLSHandshakeStart()
 	}
 	config := k.tls.Clone()
@@ -109,6 +133,7 @@ func (k *keepAlive) takeIdle(to server) *connection {
 
 func (k *keepAlive) putIdle(conn *connection) {
 	conn.idleSince = time.Now()
+	conn.socket.Rest()
 	k.mu.Lock()
 	defer k.mu.Unlock()
 	if len(k.idle[conn.to]) >= maxIdlePerHost {
@@ -127,7 +152,7 @@ func (k *keepAlive) sweep() {
 	k.mu.Lock()
 	defer k.mu.Unlock()
 	for to, idle := range k.idle {
-		for len(idle) > 0 && time.Since(idle[0].idleSince) >= idleConnectionLife {
+		for len(idle) > 0 && idle[0].expired() {
 			idle[0].close()
 			idle = idle[1:]
 		}

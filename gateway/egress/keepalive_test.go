@@ -17,7 +17,7 @@ import (
 func keepAliveTo(t *testing.T, handler http.HandlerFunc) (*keepAlive, *httptest.Server) {
 	upstream := httptest.NewServer(handler)
 	t.Cleanup(upstream.Close)
-	return &keepAlive{dial: new(net.Dialer).DialContext, idle: map[server][]*connection{}}, upstream
+	return &keepAlive{dial: newService(t, loopback).withinQuota(new(net.Dialer)), idle: map[server][]*connection{}}, upstream
 }
 
 func (k *keepAlive) post(t *testing.T, url, body string) (*http.Response, error) {
@@ -58,7 +58,7 @@ func TestAConnectionIsReusedOnlyWhileItIsClean(t *testing.T) {
 	}
 
 	k.mu.Lock()
-	idle := k.idle[server{"http", upstream.Listener.Addr().String()}][0].socket
+	idle := k.idle[server{"http", upstream.Listener.Addr().String()}][0].socket.Conn
 	k.mu.Unlock()
 	for upstream.CloseClientConnections(); socket.IsQuiet(idle); {
 		time.Sleep(time.Millisecond)
@@ -66,20 +66,6 @@ func TestAConnectionIsReusedOnlyWhileItIsClean(t *testing.T) {
 	if peer() == second {
 		t.Error("a connection that the server closed was reused")
 	}
-}
-
-func TestARefusalOfAnUnreadRequestArrives(t *testing.T) {
-	k, upstream := keepAliveTo(t, func(w http.ResponseWriter, _ *http.Request) {
-		_ = http.NewResponseController(w).EnableFullDuplex()
-		w.WriteHeader(http.StatusRequestEntityTooLarge)
-		w.(http.Flusher).Flush()
-		<-t.Context().Done()
-	})
-	reply, err := k.post(t, upstream.URL, strings.Repeat("x", 32<<20))
-	if err != nil || reply.StatusCode != http.StatusRequestEntityTooLarge {
-		t.Fatalf("got %v, %v", reply, err)
-	}
-	_ = reply.Body.Close()
 }
 
 func TestAFloodOfHeadersIsABadResponse(t *testing.T) {

@@ -18,8 +18,10 @@ const (
 	idleConnectionLife = 4 * time.Second
 	idlePoolLife       = 5 * time.Minute
 	maxIdlePerHost     = 1024
-	// Every open stream holds two buffers. Large bodies go around them.
-	bufferSize          = 2 << 10
+	// Every open stream holds these buffers. Large bodies go around them. Trailers
+	// must fit the one for reading, which is therefore as large as net/http's.
+	readBufferSize      = 4 << 10
+	writeBufferSize     = 2 << 10
 	maxReplyHeaderBytes = 128 << 10
 )
 
@@ -38,13 +40,11 @@ type Route struct {
 	PublicOnly bool
 }
 
-type dialFunc = func(ctx context.Context, network, address string) (net.Conn, error)
-
 // pool holds the connections of one route.
 type pool struct {
 	direct  http.RoundTripper
-	proxied *http.Transport // nil where the route never uses the proxy
-	used    atomic.Bool     // since the last look by releaseWhenIdle
+	proxied http.RoundTripper // nil where the route never uses the proxy
+	used    atomic.Bool       // since the last look by releaseWhenIdle
 }
 
 func (s *Service) poolFor(route Route) (*pool, error) {
@@ -97,16 +97,14 @@ func (s *Service) newPool(route Route) (*pool, error) {
 	if route.RelayID != "" {
 		return &pool{direct: s.newTransport(config, s.relayDialer(route))}, nil
 	}
-	dialer := &net.Dialer{Timeout: s.connectTimeout, Control: s.guard.control(route.PublicOnly)}
-	p := &pool{direct: s.newTransport(config, dialer.DialContext)}
+	dial := s.withinQuota(&net.Dialer{Timeout: s.connectTimeout, Control: s.guard.control(route.PublicOnly)})
+	p := &pool{direct: s.newTransport(config, dial)}
 	if socket.CanProbe {
-		p.direct = &keepAlive{dial: dialer.DialContext, tls: config, handshakeTimeout: s.connectTimeout, idle: map[server][]*connection{}}
+		p.direct = &keepAlive{dial: dial, tls: config, handshakeTimeout: s.connectTimeout, idle: map[server][]*connection{}}
 	}
 	if s.proxy != nil {
 		p.proxied = s.newProxiedTransport(config, func(req *http.Request) (*url.URL, error) {
-			ctx, cancel := context.WithTimeout(req.Context(), s.connectTimeout)
-			defer cancel()
-			return s.proxy.url, s.guard.checkHost(ctx, req.URL.Hostname(), route.PublicOnly)
+			return s.proxy.url, s.checkProxied(req.Context(), req.URL.Hostname(), route.PublicOnly)
 		})
 	}
 	return p, nil
@@ -114,7 +112,7 @@ func (s *Service) newPool(route Route) (*pool, error) {
 
 func (s *Service) newOperatorPool() *pool {
 	config := &tls.Config{MinVersion: tls.VersionTLS12, RootCAs: s.roots}
-	p := &pool{direct: s.newTransport(config, (&net.Dialer{Timeout: s.connectTimeout}).DialContext)}
+	p := &pool{direct: s.newTransport(config, s.withinQuota(&net.Dialer{Timeout: s.connectTimeout}))}
 	if s.proxy != nil {
 		p.proxied = s.newProxiedTransport(config, http.ProxyURL(s.proxy.url))
 	}
@@ -122,8 +120,8 @@ func (s *Service) newOperatorPool() *pool {
 }
 
 // newProxiedTransport dials unguarded, because it dials nothing but the proxy.
-func (s *Service) newProxiedTransport(config *tls.Config, choose func(*http.Request) (*url.URL, error)) *http.Transport {
-	transport := s.newTransport(config, (&net.Dialer{Timeout: s.connectTimeout}).DialContext)
+func (s *Service) newProxiedTransport(config *tls.Config, choose func(*http.Request) (*url.URL, error)) standard {
+	transport := s.newTransport(config, s.withinQuota(&net.Dialer{Timeout: s.connectTimeout}))
 	transport.Proxy = choose
 	transport.OnProxyConnectResponse = func(_ context.Context, _ *url.URL, _ *http.Request, reply *http.Response) error {
 		if reply.StatusCode == http.StatusOK {
@@ -136,8 +134,8 @@ func (s *Service) newProxiedTransport(config *tls.Config, choose func(*http.Requ
 
 // newTransport speaks HTTP/1.1 alone, so that one reset or slow stream touches
 // no other, and no HTTP/2 retry sends a POST twice.
-func (s *Service) newTransport(config *tls.Config, dial dialFunc) *http.Transport {
-	return &http.Transport{
+func (s *Service) newTransport(config *tls.Config, dial dialFunc) standard {
+	return standard{&http.Transport{
 		DialContext:            dial,
 		TLSClientConfig:        config,
 		TLSHandshakeTimeout:    s.connectTimeout,
@@ -145,15 +143,7 @@ func (s *Service) newTransport(config *tls.Config, dial dialFunc) *http.Transpor
 		MaxIdleConnsPerHost:    maxIdlePerHost,
 		IdleConnTimeout:        idleConnectionLife,
 		MaxResponseHeaderBytes: maxReplyHeaderBytes,
-		ReadBufferSize:         bufferSize,
-		WriteBufferSize:        bufferSize,
-	}
-}
-
-func (s *Service) relayDialer(route Route) dialFunc {
-	return func(ctx context.Context, _, address string) (net.Conn, error) {
-		ctx, cancel := context.WithTimeout(ctx, s.connectTimeout)
-		defer cancel()
-		return s.deps.DialRelay(ctx, route.RelayID, route.RelayFolderID, address)
-	}
+		ReadBufferSize:         readBufferSize,
+		WriteBufferSize:        writeBufferSize,
+	}}
 }

@@ -3,7 +3,6 @@ package egress
 import (
 	"fmt"
 	"net/http"
-	"strings"
 
 	"portico/gateway/fault"
 )
@@ -78,7 +77,6 @@ func (s *Service) sendOn(p *pool, req *http.Request) (*http.Response, error) {
 	if _, set := req.Header["User-Agent"]; !set {
 		req.Header["User-Agent"] = userAgent
 	}
-	preventReplay(req.Header)
 	if p.proxied != nil && s.proxy.carries(req.URL) && !s.guard.isExempt(req.URL.Host) {
 		return sendByProxy(p.proxied, req)
 	}
@@ -86,24 +84,13 @@ func (s *Service) sendOn(p *pool, req *http.Request) (*http.Response, error) {
 }
 
 // sendByProxy keeps the proxy's demand for a password from passing as the agent's answer.
-func sendByProxy(transport *http.Transport, req *http.Request) (*http.Response, error) {
+func sendByProxy(transport http.RoundTripper, req *http.Request) (*http.Response, error) {
 	reply, err := transport.RoundTrip(req)
 	if err == nil && reply.StatusCode == http.StatusProxyAuthRequired {
 		_ = reply.Body.Close()
 		return nil, proxyRefusal(reply.StatusCode)
 	}
 	return reply, err
-}
-
-// preventReplay hides the headers that make net/http send a POST again after a
-// broken connection. It looks only for the canonical spelling; servers ignore case.
-func preventReplay(header http.Header) {
-	for _, name := range [...]string{"Idempotency-Key", "X-Idempotency-Key"} {
-		if values, set := header[name]; set {
-			delete(header, name)
-			header[strings.ToLower(name)] = values
-		}
-	}
 }
 
 func isRedirect(status int) bool {
@@ -114,17 +101,15 @@ func isRedirect(status int) bool {
 func redirected(req *http.Request, reply *http.Response) (*http.Request, error) {
 	target, err := reply.Location()
 	keepsMethod := reply.StatusCode == http.StatusTemporaryRedirect || reply.StatusCode == http.StatusPermanentRedirect
-	bodyIsSpent := req.GetBody == nil && req.Body != nil && req.Body != http.NoBody
+	bodyIsSpent := req.GetBody == nil && hasBody(req)
 	if err != nil || !keepsMethod || bodyIsSpent || Origin(target) != Origin(req.URL) {
 		return nil, refuseRedirect(reply)
 	}
-	next := req.Clone(req.Context())
-	next.URL = target
-	if req.GetBody != nil {
-		if next.Body, err = req.GetBody(); err != nil {
-			return nil, fmt.Errorf("read the body again for a redirect: %w", err)
-		}
+	next, err := rewound(req)
+	if err != nil {
+		return nil, fmt.Errorf("read the body again for a redirect: %w", err)
 	}
+	next.URL = target
 	return next, nil
 }
 

@@ -12,6 +12,8 @@ import (
 	"net/url"
 	"sync"
 	"time"
+
+	"portico/gateway/socket"
 )
 
 const defaultConnectTimeout = 10 * time.Second
@@ -44,6 +46,7 @@ type Service struct {
 	connectTimeout time.Duration
 	ownHop         []string
 	operator       *pool
+	quota          *socket.Quota
 
 	mu    sync.RWMutex
 	pools map[Route]*pool
@@ -67,6 +70,7 @@ func New(options Options, deps Deps) (*Service, error) {
 		roots:          roots,
 		connectTimeout: cmp.Or(options.ConnectTimeout, defaultConnectTimeout),
 		ownHop:         []string{deps.InstallationID},
+		quota:          socket.NewQuota(socket.Share()),
 		pools:          map[Route]*pool{},
 	}
 	s.operator = s.newOperatorPool()

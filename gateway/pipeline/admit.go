@@ -3,6 +3,7 @@ package pipeline
 import (
 	"portico/gateway/access"
 	"portico/gateway/fault"
+	"portico/gateway/socket"
 )
 
 func (c *call) checkLoop() error {
@@ -52,6 +53,8 @@ func (c *call) authorize() (err error) {
 	c.record.Timings.Authorized = c.record.Elapsed()
 	return err
 }
+
+func (c *call) checkConnections() error { return socket.Refusal(c.ctx) }
 
 func (c *call) findHosted() (err error) {
 	if c.local, err = c.host(c.ctx, c.folder, c.Agent); err != nil {

@@ -30,7 +30,7 @@ func (c *call) send() error {
 		return err
 	}
 	c.requestRewritten()
-	if err := c.exchange(out); err != nil {
+	if err := c.exchange(out, c.request.Operation.Reads()); err != nil {
 		return err
 	}
 	if c.translator != nil && c.request.Operation.Sends() {
@@ -86,8 +86,9 @@ func (c *call) awaitTask() error {
 	return nil
 }
 
+// exchangePlain reads a task, or a page of tasks.
 func (c *call) exchangePlain(out wire.Outbound) error {
-	err := c.exchange(out)
+	err := c.exchange(out, true)
 	if err == nil && c.reply.events != nil {
 		return fault.New(fault.AgentBadResponse, "The agent answered with a stream where A2A has none. Check the dialect of its endpoint.")
 	}
@@ -95,10 +96,13 @@ func (c *call) exchangePlain(out wire.Outbound) error {
 }
 
 // exchange sends one request, and leaves its reply in c.reply.
-func (c *call) exchange(out wire.Outbound) error {
+func (c *call) exchange(out wire.Outbound, reads bool) error {
 	c.closeReply()
 	c.outbound = out
 	request := c.agentRequest()
+	if reads {
+		request = request.WithContext(egress.AsRead(request.Context()))
+	}
 	c.credentials.Apply(request)
 	c.expectSound()
 	c.joinBurst()

@@ -8,6 +8,7 @@ var admission = []step{
 	(*call).checkLoop,
 	(*call).authenticate,
 	(*call).authorize,
+	(*call).checkConnections,
 }
 
 var cardSteps = []step{

@@ -11,6 +11,7 @@ import (
 	"portico/db"
 	"portico/gateway/access"
 	"portico/gateway/card"
+	"portico/gateway/fault"
 )
 
 // What the last health check found.
@@ -98,18 +99,21 @@ func (s *Service) check(ctx context.Context, row db.Agent) error {
 	if err != nil {
 		return err
 	}
-	health := s.examine(ctx, r)
-	if ctx.Err() != nil {
-		return nil //nolint:nilerr // Portico is stopping, which says nothing about the agent.
+	health, checked := s.examine(ctx, r)
+	if ctx.Err() != nil || !checked {
+		return nil //nolint:nilerr // Portico is stopping or overloaded, which says nothing about the agent.
 	}
 	return s.DB.SetAgentHealth(ctx, health)
 }
 
 // examine uses only the folder's assets and the default connection.
-func (s *Service) examine(ctx context.Context, r record) db.AgentHealth {
+func (s *Service) examine(ctx context.Context, r record) (health db.AgentHealth, checked bool) {
 	background := s.as(nil)
-	health := db.AgentHealth{AgentID: r.row.ID, Revision: r.row.Revision, Status: Healthy, CheckedAt: db.Now()}
+	health = db.AgentHealth{AgentID: r.row.ID, Revision: r.row.Revision, Status: Healthy, CheckedAt: db.Now()}
 	_, err := background.probe(ctx, r, r.endpoints[0])
+	if fault.Is(err, fault.Overloaded) {
+		return health, false
+	}
 	if failure, ok := errors.AsType[credentialError](err); ok && failure.refused && s.onlyPersonal(ctx, r) {
 		health.Detail = "Reachable. It has only personal connections, which a health check does not use."
 	} else if err != nil {
@@ -121,7 +125,7 @@ func (s *Service) examine(ctx context.Context, r record) db.AgentHealth {
 			health.Drift = shorten(card.Diff(r.card, published), maxDrift)
 		}
 	}
-	return health
+	return health, true
 }
 
 // onlyPersonal reports whether callers are expected to bring their own connections.

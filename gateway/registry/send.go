@@ -66,7 +66,7 @@ func (a asker) resolve(ctx context.Context, target *credential.Target) (creds cr
 	return creds, nil
 }
 
-// ask sends one request to one of the agent's URLs. A 401 or 403 is a credentialError.
+// ask sends one read to one of the agent's URLs. A 401 or 403 is a credentialError.
 func (a asker) ask(ctx context.Context, r record, address *url.URL, version wire.Version, out wire.Outbound) (answer, error) {
 	ctx, cancel := context.WithTimeout(ctx, r.patience())
 	defer cancel()
@@ -75,7 +75,7 @@ func (a asker) ask(ctx context.Context, r record, address *url.URL, version wire
 	if err != nil {
 		return answer{}, err
 	}
-	req, err := http.NewRequestWithContext(ctx, out.Method, out.URL(address).String(), bytes.NewReader(out.Body))
+	req, err := http.NewRequestWithContext(egress.AsRead(ctx), out.Method, out.URL(address).String(), bytes.NewReader(out.Body))
 	if err != nil {
 		return answer{}, egress.Explain(err)
 	}

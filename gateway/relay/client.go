@@ -23,6 +23,8 @@ const (
 	handshakeTimeout = 15 * time.Second
 	firstRetryDelay  = 250 * time.Millisecond
 	maxRetryDelay    = 10 * time.Second
+	// clientDrainTimeout is the default of `portico serve --drain-timeout`.
+	clientDrainTimeout = 25 * time.Second
 )
 
 var errTokenRefused = errors.New("the token was refused: it is mistyped, or its relay was rotated or deleted. " +
@@ -42,6 +44,7 @@ type Client struct {
 	header    http.Header
 	transport *http.Transport
 	allowed   tunnel.AllowList
+	calls     tunnel.Gate
 }
 
 // NewClient checks the options, reporting all mistakes together.
@@ -83,32 +86,55 @@ func parseBaseURL(flag, text string) (*url.URL, error) {
 	return base, nil
 }
 
-// Run keeps a link to Portico until the context ends. Its only error is a
-// refused token, which trying again would not mend.
+// Run keeps a link to Portico until the context ends, and then lets running calls
+// finish. Its only error is a refused token, which trying again would not mend.
 func (c *Client) Run(ctx context.Context) error {
 	if host := c.url.Hostname(); c.url.Scheme == "http" && host != "localhost" && !net.ParseIP(host).IsLoopback() {
 		slog.Warn("--url is not https, so the token and calls to http agents cross the network unencrypted")
 	}
-	for failures := 0; ; failures++ {
-		began := time.Now()
-		err := c.serveOnce(ctx)
-		if ctx.Err() != nil {
-			return nil //nolint:nilerr // the link ended because the client was told to stop
-		}
+	serving, stopServing := context.WithCancel(context.WithoutCancel(ctx))
+	defer stopServing()
+	if err := c.stayConnected(ctx, serving); err != nil {
+		return err
+	}
+	slog.Info("Stopping: running calls may finish", "timeout", clientDrainTimeout)
+	draining, cancel := context.WithTimeout(serving, clientDrainTimeout)
+	defer cancel()
+	c.calls.Shut(draining)
+	return nil
+}
+
+// stayConnected makes a new link when the last one is lost, or its replica begins to drain.
+func (c *Client) stayConnected(ctx, serving context.Context) error {
+	var last *tunnel.Link
+	for failures := 0; ctx.Err() == nil; failures++ {
+		link, err := c.connect(ctx)
 		if errors.Is(err, errTokenRefused) {
 			return err
 		}
-		if errors.Is(err, tunnel.ErrLinkLost) && time.Since(began) > time.Second {
-			failures = 0
+		if err == nil {
+			began := time.Now()
+			last, err = link, c.serve(ctx, serving, link)
+			if time.Since(began) > time.Second {
+				failures = 0
+			}
+		}
+		if ctx.Err() != nil {
+			break
 		}
 		delay := retryDelay(failures)
-		slog.Warn("Not connected to Portico", "error", err, "retryIn", delay.Round(time.Millisecond))
+		if last != nil && !last.Ended() {
+			failures, delay = -1, retryDelay(0) // The draining link may end at any moment.
+			slog.Debug("Looking for another replica", "error", err)
+		} else {
+			slog.Warn("Not connected to Portico", "error", err, "retryIn", delay.Round(time.Millisecond))
+		}
 		select {
 		case <-ctx.Done():
-			return nil
 		case <-time.After(delay):
 		}
 	}
+	return nil
 }
 
 // retryDelay doubles with each failure, and is spread so that the clients of a
@@ -118,16 +144,32 @@ func retryDelay(failures int) time.Duration {
 	return ceiling/2 + rand.N(ceiling/2) //nolint:gosec // jitter is no secret
 }
 
-func (c *Client) serveOnce(ctx context.Context) error {
+func (c *Client) connect(ctx context.Context) (*tunnel.Link, error) {
 	handshake, cancel := context.WithTimeout(ctx, handshakeTimeout)
 	defer cancel()
 	link, err := tunnel.Connect(handshake, c.transport, c.url.JoinPath(connectPath).String(), c.header)
 	if err != nil {
-		return explainHandshake(err)
+		return nil, explainHandshake(err)
 	}
 	slog.Info("Connected to Portico", "url", c.url.Redacted())
-	link.Serve(ctx, c.dial)
-	return tunnel.ErrLinkLost
+	return link, nil
+}
+
+// serve returns when the link is lost or either end drains. A draining link goes on serving.
+func (c *Client) serve(ctx, serving context.Context, link *tunnel.Link) error {
+	go func() {
+		defer context.AfterFunc(ctx, link.AnnounceDrain)()
+		link.Serve(serving, &c.calls, c.dial)
+	}()
+	select {
+	case <-ctx.Done():
+		return ctx.Err()
+	case <-link.Done():
+		return tunnel.ErrLinkLost
+	case <-link.Draining().Done():
+		slog.Info("This replica is stopping; connecting to another")
+		return errDraining
+	}
 }
 
 func (c *Client) dial(ctx context.Context, address string) (net.Conn, error) {

@@ -34,13 +34,23 @@ func (s *Service) serveClient(w http.ResponseWriter, r *http.Request) {
 		refuse(w, err)
 		return
 	}
+	if s.draining.Err() != nil {
+		refuse(w, errDraining)
+		return
+	}
 	link, err := tunnel.Accept(w, r)
 	if err != nil {
 		return
 	}
 	defer link.Close()
-	link.RefuseDials()
-	client := &heldClient{id: db.NewID(), relayID: relayID, link: link, replicaURL: s.ownURL(r), status: introduce(r.Header)}
+	link.AskOnly()
+	defer context.AfterFunc(s.draining, link.AnnounceDrain)()
+	draining, stopWatching := s.watchDrain(link.Draining())
+	defer stopWatching()
+	client := &heldClient{
+		id: db.NewID(), relayID: relayID, link: link, draining: draining,
+		replicaURL: s.ownURL(r), status: introduce(r.Header),
+	}
 	if !s.held.add(client) {
 		return
 	}

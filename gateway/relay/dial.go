@@ -16,43 +16,65 @@ import (
 // [Service.Authorize], and the connection breaks when the folder loses its grant.
 // An empty folderID is for a grant that is not stored yet.
 func (s *Service) Dial(ctx context.Context, relayID, folderID, address string) (net.Conn, error) {
+	if folderID == "" {
+		return s.dialAnyClient(ctx, relayID, address)
+	}
+	// A read that is sent again may come after the grant has gone.
+	if err := s.authorize(ctx, folderID, relayID); err != nil {
+		return nil, fault.From(err)
+	}
 	conn, err := s.dialAnyClient(ctx, relayID, address)
-	if err != nil || folderID == "" {
-		return conn, err
+	if err != nil {
+		return nil, err
 	}
 	return s.whileGranted(conn, relayID, folderID), nil
+}
+
+// dialers are ways into one network. Those that will stop soon are the last resort.
+type dialers struct{ lasting, draining []tunnel.DialFunc }
+
+func (d *dialers) add(draining bool, dial tunnel.DialFunc) {
+	if draining {
+		d.draining = append(d.draining, dial)
+	} else {
+		d.lasting = append(d.lasting, dial)
+	}
 }
 
 // dialAnyClient goes through this replica's least busy client, or else through
 // another replica's. Nothing has been sent yet, so after any failure the next
 // client is tried.
 func (s *Service) dialAnyClient(ctx context.Context, relayID, address string) (net.Conn, error) {
-	conn, heldErr := dialFirst(ctx, s.heldDialers(relayID), address)
+	held := s.heldDialers(relayID)
+	conn, heldErr := dialFirst(ctx, held.lasting, address)
 	if conn != nil {
 		return conn, nil
 	}
-	if !s.hasReplicas() || ctx.Err() != nil {
-		return nil, explainDial(heldErr, address)
+	var forwarding dialers
+	var listErr error
+	if s.hasReplicas() && ctx.Err() == nil {
+		forwarding, listErr = s.forwardingDialers(ctx, relayID)
 	}
-	forwarders, err := s.forwardingDialers(ctx, relayID)
-	if err != nil {
-		return nil, fault.From(err)
-	}
-	if conn, err = dialFirst(ctx, forwarders, address); conn != nil {
+	conn, err := dialFirst(ctx, slices.Concat(forwarding.lasting, held.draining, forwarding.draining), address)
+	switch {
+	case conn != nil:
 		return conn, nil
+	case listErr != nil:
+		return nil, fault.From(listErr)
+	default:
+		return nil, explainDial(errors.Join(heldErr, err), address)
 	}
-	return nil, explainDial(errors.Join(heldErr, err), address)
 }
 
-func (s *Service) heldDialers(relayID string) []tunnel.DialFunc {
+func (s *Service) heldDialers(relayID string) (found dialers) {
 	clients := s.held.ofRelay(relayID)
 	shuffle(clients)
 	slices.SortStableFunc(clients, func(a, b *heldClient) int { return a.link.Connections() - b.link.Connections() })
-	dialers := make([]tunnel.DialFunc, len(clients))
-	for i, client := range clients {
-		dialers[i] = client.dial
+	for _, client := range clients {
+		// This replica's own drain is no reason to go elsewhere: its calls end before it does.
+		found.add(client.link.Draining().Err() != nil, client.dial)
 	}
-	return dialers
+	return found
 }
 
 func shuffle[T any](items []T) {

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"net"
+	"time"
 
 	"portico/gateway/fault"
 	"portico/gateway/relay/tunnel"
@@ -17,6 +18,8 @@ var errOffline = fault.New(fault.RelayOffline,
 func explainDial(err error, address string) *fault.Error {
 	answer, answered := errors.AsType[*tunnel.DialError](err)
 	switch {
+	case !answered && fault.Is(err, fault.Overloaded):
+		return fault.From(err)
 	case !answered && errors.Is(err, context.DeadlineExceeded):
 		return fault.New(fault.AgentUnreachable,
 			"Connecting through the relay timed out. Check the URL, and that the relay's client is running.").Because(err)
@@ -26,6 +29,11 @@ func explainDial(err error, address string) *fault.Error {
 		return fault.New(fault.AddressBlocked,
 			"The relay's client does not allow this destination. Start it with an --allow for that host and port.",
 		).Because(fmt.Errorf("add %s to portico relay", AllowFlag(address)))
+	case answer.Failure == tunnel.Overloaded:
+		refusal := fault.New(fault.Overloaded,
+			"The relay's client has run out of connections, so nothing was sent. Try again shortly, or raise its limit on open files.")
+		refusal.RetryAfter = time.Second
+		return refusal.Because(errors.New(label(answer.Detail)))
 	case answer.Failure == tunnel.Unresolved:
 		return fault.New(fault.AgentUnreachable,
 			"The host name does not resolve inside the relay's network. Check its spelling.").Because(errors.New(label(answer.Detail)))
@@ -37,6 +45,8 @@ func explainDial(err error, address string) *fault.Error {
 
 // explainedConn blames the relay, not the agent, for a link that is lost during a call.
 type explainedConn struct{ net.Conn }
+
+func (c explainedConn) NetConn() net.Conn { return c.Conn }
 
 func (c explainedConn) Read(b []byte) (int, error) {
 	n, err := c.Conn.Read(b)

@@ -14,6 +14,7 @@ import (
 	"portico/db"
 	"portico/gateway/fault"
 	"portico/gateway/relay/tunnel"
+	"portico/gateway/socket"
 )
 
 // A replica uses another's client by opening a link to it at forwardPath. The
@@ -44,7 +45,8 @@ func (s *Service) serveReplica(w http.ResponseWriter, r *http.Request) {
 		case <-link.Done():
 		}
 	}()
-	link.Serve(context.WithoutCancel(r.Context()), client.dial)
+	defer context.AfterFunc(client.draining, link.AnnounceDrain)()
+	link.Serve(context.WithoutCancel(r.Context()), &s.forwarded, client.dial)
 }
 
 // ownURL is --replica-url, or else the address on which a client's request
@@ -60,15 +62,17 @@ func (s *Service) ownURL(r *http.Request) string {
 	return own.String()
 }
 
-func (s *Service) forwardingDialers(ctx context.Context, relayID string) ([]tunnel.DialFunc, error) {
+// forwardingDialers lead to the clients of other replicas.
+func (s *Service) forwardingDialers(ctx context.Context, relayID string) (dialers, error) {
 	rows, err := s.DB.ListRelayClients(ctx, relayID, staleBefore())
 	shuffle(rows)
-	var dialers []tunnel.DialFunc
+	var found dialers
 	for _, row := range rows {
 		if row.ReplicaID == s.Hub.ReplicaID() {
 			continue
 		}
-		dialers = append(dialers, func(ctx context.Context, address string) (net.Conn, error) {
+		_, toldSo := s.drainingForwards.Load(row.ID)
+		found.add(row.Status.V.Draining || toldSo, func(ctx context.Context, address string) (net.Conn, error) {
 			link, err := s.forwardLink(row)
 			if err != nil {
 				return nil, err
@@ -76,7 +80,7 @@ func (s *Service) forwardingDialers(ctx context.Context, relayID string) ([]tunn
 			return link.Dial(ctx, address)
 		})
 	}
-	return dialers, err
+	return found, err
 }
 
 // forwardLink gives the one link to the replica that holds a client, opening it if need be.
@@ -85,16 +89,28 @@ func (s *Service) forwardLink(client db.RelayClient) (*tunnel.Link, error) {
 		link, err := s.connectReplica(client)
 		if err != nil {
 			s.forwards.Delete(client.ID)
+			if socket.Exhausted(err) {
+				return nil, socket.ErrFull.Because(err)
+			}
 			// The cause is flattened, since a timeout here is no timeout of the agent.
 			return nil, errors.New("replica " + client.ReplicaURL + " holds a client but is out of reach; check its --replica-url: " + err.Error())
 		}
-		go func() {
-			<-link.Done()
-			s.forwards.Delete(client.ID)
-		}()
+		link.AskOnly()
+		go s.watchForward(client.ID, link)
 		return link, nil
 	}))
 	return open.(func() (*tunnel.Link, error))()
+}
+
+func (s *Service) watchForward(clientID string, link *tunnel.Link) {
+	select {
+	case <-link.Draining().Done():
+		s.drainingForwards.Store(clientID, true)
+		defer s.drainingForwards.Delete(clientID)
+		<-link.Done()
+	case <-link.Done():
+	}
+	s.forwards.Delete(clientID)
 }
 
 func (s *Service) connectReplica(client db.RelayClient) (*tunnel.Link, error) {

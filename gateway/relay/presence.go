@@ -20,6 +20,7 @@ func staleBefore() db.Time { return db.At(time.Now().Add(-staleAfter)) }
 // advertise keeps a client's row fresh for the other replicas until its link ends.
 func (s *Service) advertise(ctx context.Context, client *heldClient) {
 	defer writePresence(ctx, func(ctx context.Context) error { return s.DB.DeleteRelayClient(ctx, client.id) })
+	draining := client.draining.Done()
 	for !client.link.Ended() {
 		writePresence(ctx, func(ctx context.Context) error {
 			return s.DB.SaveRelayClient(ctx, db.RelayClient{
@@ -29,6 +30,8 @@ func (s *Service) advertise(ctx context.Context, client *heldClient) {
 		})
 		select {
 		case <-client.link.Done():
+		case <-draining:
+			draining = nil
 		case <-time.After(advertiseEvery):
 		}
 	}

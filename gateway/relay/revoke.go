@@ -63,6 +63,8 @@ type grantedConn struct {
 	end  context.CancelCauseFunc
 }
 
+func (c grantedConn) NetConn() net.Conn { return c.Conn }
+
 func (c grantedConn) Read(b []byte) (int, error) {
 	n, err := c.Conn.Read(b)
 	return n, c.explain(err)

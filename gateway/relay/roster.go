@@ -19,6 +19,8 @@ type heldClient struct {
 	link        *tunnel.Link
 	// replicaURL is where other replicas find this one.
 	replicaURL string
+	// draining ends when the client or this replica begins to stop.
+	draining context.Context
 
 	mu     sync.Mutex
 	status ClientStatus
@@ -43,6 +45,7 @@ func (c *heldClient) currentStatus() ClientStatus {
 	c.mu.Unlock()
 	status.RoundTripMs = float64(c.link.RoundTrip()) / float64(time.Millisecond)
 	status.Connections = c.link.Connections()
+	status.Draining = c.draining.Err() != nil
 	return status
 }
 

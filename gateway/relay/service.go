@@ -15,6 +15,7 @@ import (
 	"portico/gateway/access"
 	"portico/gateway/change"
 	"portico/gateway/egress"
+	"portico/gateway/relay/tunnel"
 )
 
 // Options are the package's flags of `portico serve`.
@@ -44,11 +45,18 @@ type Service struct {
 	relaysOfFolder *change.Cache[string, []db.Relay]
 	held           roster
 	forwards       sync.Map // client ID → func() (*tunnel.Link, error)
+	// drainingForwards holds the IDs of those that announced a drain, which their rows show later.
+	drainingForwards sync.Map
+	// forwarded counts the connections that other replicas have through this one.
+	forwarded  tunnel.Gate
+	draining   context.Context
+	beginDrain context.CancelFunc
 }
 
 // New returns the service.
 func New(options Options, deps Deps) (*Service, error) {
 	s := &Service{Deps: deps, ticketKey: deps.DB.DeriveKey("relay forwarding")}
+	s.draining, s.beginDrain = context.WithCancel(context.Background())
 	s.relayOfToken = change.NewCache(deps.Hub, s.loadRelayOfToken)
 	s.relaysOfFolder = change.NewCache(deps.Hub, deps.DB.ListRelaysOfFolder)
 	var urlErr, rootsErr error
@@ -68,7 +76,7 @@ func (s *Service) Handler() http.Handler {
 }
 
 // Run clears away the clients of dead replicas. When ctx ends, which must be after
-// calls have drained, it sends this replica's clients off to find another.
+// calls have drained, it ends the links of this replica's clients.
 func (s *Service) Run(ctx context.Context) error {
 	if s.hasReplicas() {
 		s.Hub.Every(ctx, "relay-clients", time.Hour, func(ctx context.Context) error {

@@ -21,7 +21,7 @@ func pair() (dialed, accepted net.Conn, stop func(), err error) {
 	if dialed, err = net.Dial("tcp", listener.Addr().String()); err != nil {
 		return nil, nil, nil, err
 	}
-	accepted, err = socket.Listener{Listener: listener}.Accept()
+	accepted, err = socket.Limit(listener, 1).Accept()
 	return socket.Quick(dialed), accepted, func() { _, _ = dialed.Close(), accepted.Close() }, err
 }
 

@@ -14,6 +14,8 @@ import (
 	"github.com/prometheus/client_golang/prometheus/collectors"
 	"github.com/prometheus/client_golang/prometheus/promauto"
 	"github.com/prometheus/client_golang/prometheus/promhttp"
+
+	"portico/gateway/socket"
 )
 
 // metrics are labelled only with values from fixed sets: nothing that a caller
@@ -59,6 +61,9 @@ func (m *metrics) count(r *Record) {
 	}
 }
 
+// maxScrapers fits among the descriptors that calls leave free.
+const maxScrapers = 8
+
 // serve answers /metrics until ctx ends. With no address it does nothing.
 func (m *metrics) serve(ctx context.Context, address string) error {
 	if address == "" {
@@ -73,7 +78,7 @@ func (m *metrics) serve(ctx context.Context, address string) error {
 	server := &http.Server{Handler: routes, ReadTimeout: 10 * time.Second, WriteTimeout: 30 * time.Second, IdleTimeout: 2 * time.Minute}
 	defer context.AfterFunc(ctx, func() { _ = server.Close() })()
 	slog.Info("Serving metrics", "url", "http://"+listener.Addr().String()+"/metrics")
-	if err := server.Serve(listener); !errors.Is(err, http.ErrServerClosed) {
+	if err := server.Serve(socket.Limit(listener, maxScrapers)); !errors.Is(err, http.ErrServerClosed) {
 		return fmt.Errorf("serve metrics: %w", err)
 	}
 	return nil

@@ -22,6 +22,12 @@ const (
 // Sends reports whether the operation carries a message to the agent.
 func (o Operation) Sends() bool { return o == SendMessage || o == SendStreamingMessage }
 
+// Reads reports whether the operation changes nothing, and so may be repeated.
+func (o Operation) Reads() bool {
+	return o == GetTask || o == ListTasks || o == SubscribeToTask ||
+		o == GetPushConfig || o == ListPushConfigs || o == GetExtendedCard
+}
+
 // Streams reports whether the operation is answered with an event stream.
 func (o Operation) Streams() bool { return o == SendStreamingMessage || o == SubscribeToTask }
 

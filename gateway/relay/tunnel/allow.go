@@ -11,6 +11,8 @@ import (
 	"strconv"
 	"strings"
 	"time"
+
+	"portico/gateway/socket"
 )
 
 // dialTimeout is under Portico's default limit, so that the cause gets back in time.
@@ -106,7 +108,9 @@ func (list AllowList) Dial(ctx context.Context, address string) (net.Conn, error
 		return nil, failure
 	}
 	addrs, err := net.DefaultResolver.LookupNetIP(ctx, "ip", host)
-	if err != nil {
+	if socket.Exhausted(err) {
+		return nil, &DialError{Failure: Overloaded, Detail: err.Error()}
+	} else if err != nil {
 		return nil, &DialError{Failure: Unresolved, Detail: err.Error()}
 	}
 	addrs = slices.DeleteFunc(addrs, func(addr netip.Addr) bool { return !list.permits(host, addr, port) })

@@ -45,15 +45,12 @@ func (l *Link) Dial(ctx context.Context, address string) (net.Conn, error) {
 	}
 }
 
-// RefuseDials stops the far end from asking this end for connections.
-func (l *Link) RefuseDials() { _ = l.session.GoAway() }
-
 func (l *Link) open(ctx context.Context, address string) (net.Conn, error) {
 	stream, err := l.session.OpenStream()
 	if err != nil {
 		return nil, ErrLinkLost
 	}
-	c := &conn{Stream: stream}
+	c := &conn{Stream: stream, link: l}
 	defer context.AfterFunc(ctx, func() { _ = c.Close() })()
 	var reply answer
 	switch {
@@ -76,6 +73,7 @@ func (l *Link) open(ctx context.Context, address string) (net.Conn, error) {
 // from an end, and closing it stops a blocked Read.
 type conn struct {
 	*yamux.Stream
+	link   *Link
 	closed atomic.Bool
 
 	header [frameHeaderSize]byte
@@ -99,7 +97,13 @@ func (c *conn) Read(b []byte) (int, error) {
 	return n, c.explain(err)
 }
 
+// Draining ends when the connection should no longer be kept for later use.
+func (c *conn) Draining() context.Context { return c.link.draining }
+
 func (c *conn) Write(b []byte) (int, error) {
+	if c.closed.Load() { // The stream itself closes a moment later.
+		return 0, net.ErrClosed
+	}
 	n, err := c.Stream.Write(b)
 	return n, c.explain(err)
 }

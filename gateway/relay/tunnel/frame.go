@@ -16,6 +16,8 @@ const frameHeaderSize = 2
 
 type request struct {
 	Address string `json:"address"`
+	// Draining asks for nothing. See [Link.AnnounceDrain].
+	Draining bool `json:"draining,omitempty"`
 }
 
 type answer struct {
@@ -30,6 +32,7 @@ const (
 	NotAllowed  Failure = "not-allowed"
 	Unresolved  Failure = "unresolved"
 	Unreachable Failure = "unreachable"
+	Overloaded  Failure = "overloaded"
 )
 
 // DialError is the far end's answer that it made no connection.

@@ -36,6 +36,8 @@ var (
 type Link struct {
 	session   *yamux.Session
 	roundTrip atomic.Int64
+	draining  context.Context
+	noteDrain context.CancelFunc
 }
 
 // Rejection is an HTTP answer other than the upgrade that [Connect] asked for.
@@ -97,6 +99,7 @@ func newLink(socket *websocket.Conn, start newSession, silence time.Duration) (*
 		return nil, err
 	}
 	link := &Link{session: session}
+	link.draining, link.noteDrain = context.WithCancel(context.Background())
 	go link.ping()
 	return link, nil
 }

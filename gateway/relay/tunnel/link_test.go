@@ -31,7 +31,7 @@ func linked(t *testing.T) (asking, serving *Link) {
 		t.Fatal(err)
 	}
 	allowed, _ := ParseAllowList([]string{"127.0.0.1/32"})
-	go serving.Serve(t.Context(), allowed.Dial)
+	go serving.Serve(t.Context(), new(Gate), allowed.Dial)
 	return <-accepted, serving
 }
 

@@ -8,6 +8,8 @@ import (
 	"time"
 
 	"github.com/hashicorp/yamux"
+
+	"portico/gateway/socket"
 )
 
 const copyBufferSize = 16 << 10
@@ -18,7 +20,7 @@ type DialFunc func(ctx context.Context, address string) (net.Conn, error)
 
 // Serve makes the connections that the far end asks for, until the link or the
 // context ends. It leaves the link closed.
-func (l *Link) Serve(ctx context.Context, dial DialFunc) {
+func (l *Link) Serve(ctx context.Context, gate *Gate, dial DialFunc) {
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
 	defer l.Close()
@@ -27,16 +29,24 @@ func (l *Link) Serve(ctx context.Context, dial DialFunc) {
 		if err != nil {
 			return
 		}
-		go serveStream(ctx, stream, dial)
+		go l.serveStream(ctx, stream, gate, dial)
 	}
 }
 
-func serveStream(ctx context.Context, stream *yamux.Stream, dial DialFunc) {
+func (l *Link) serveStream(ctx context.Context, stream *yamux.Stream, gate *Gate, dial DialFunc) {
 	defer func() { _ = stream.Close() }()
 	var asked request
 	if readMessage(stream, &asked) != nil {
 		return
 	}
+	if asked.Draining {
+		l.noteDrain()
+		return
+	}
+	if !gate.enter() {
+		return
+	}
+	defer gate.leave()
 	destination, err := dial(ctx, asked.Address)
 	if errors.Is(err, ErrLinkLost) {
 		return
@@ -56,6 +66,9 @@ func serveStream(ctx context.Context, stream *yamux.Stream, dial DialFunc) {
 func asDialError(err error) *DialError {
 	if known, ok := errors.AsType[*DialError](err); ok {
 		return known
+	}
+	if socket.Exhausted(err) {
+		return &DialError{Failure: Overloaded, Detail: err.Error()}
 	}
 	return &DialError{Failure: Unreachable, Detail: err.Error()}
 }
