@@ -1,7 +1,6 @@
 package db
 
 import (
-	"bytes"
 	"context"
 	"slices"
 
@@ -16,8 +15,26 @@ type Ownership struct {
 	UsedAt Time
 }
 
+// Nobody owns a key that two owners were given. It is never given back.
+const Nobody int64 = 0
+
+// ownershipsPerQuery keeps a query within both engines' limits on parameters.
+const ownershipsPerQuery = 500
+
 // FindOwnerships returns the rows of those keys that have one.
 func (d *DB) FindOwnerships(ctx context.Context, keys [][]byte) ([]Ownership, error) {
+	var found []Ownership
+	for some := range slices.Chunk(keys, ownershipsPerQuery) {
+		rows, err := d.findOwnerships(ctx, some)
+		if err != nil {
+			return nil, err
+		}
+		found = append(found, rows...)
+	}
+	return found, nil
+}
+
+func (d *DB) findOwnerships(ctx context.Context, keys [][]byte) ([]Ownership, error) {
 	query, args, err := sqlx.In(`SELECT key, owner, used_at FROM ownerships WHERE key IN (?)`, keys)
 	if err != nil {
 		return nil, err
@@ -41,17 +58,61 @@ func (d *DB) FindOwnerships(ctx context.Context, keys [][]byte) ([]Ownership, er
 }
 
 const upsertOwnership = `INSERT INTO ownerships (key, owner, used_at) VALUES ($1, $2, $3)
-	ON CONFLICT (key) DO UPDATE SET used_at = excluded.used_at WHERE ownerships.owner = excluded.owner`
+	ON CONFLICT (key) DO UPDATE SET owner = excluded.owner, used_at = excluded.used_at
+	WHERE excluded.owner IN (ownerships.owner, 0)`
+
+// upsertAndFindOwnerships updates even the rows that it leaves as they are, as
+// only RETURNING sees what another replica committed while the statement waited.
+const upsertAndFindOwnerships = `WITH written AS (
+		INSERT INTO ownerships AS o (key, owner, used_at) SELECT * FROM unnest($1::bytea[], $2::bigint[], $3::bigint[])
+		ON CONFLICT (key) DO UPDATE SET owner = CASE excluded.owner WHEN 0 THEN 0 ELSE o.owner END,
+			used_at = CASE WHEN excluded.owner IN (o.owner, 0) THEN excluded.used_at ELSE o.used_at END
+		RETURNING key, owner, used_at)
+	SELECT * FROM written UNION ALL SELECT key, owner, used_at FROM ownerships WHERE key = ANY ($4::bytea[])`
 
 // NoteOwnerships stores new rows and renews their owners' old ones, in one
-// transaction. A key that someone else owns is left as it is. It reorders rows.
+// transaction. A key that someone else owns is left as it is, unless it is given
+// to [Nobody].
 func (d *DB) NoteOwnerships(ctx context.Context, rows []Ownership) error {
 	if !d.IsPostgres() {
 		return d.appendOwnerships(ctx, rows)
 	}
-	// Replicas that lock rows in one order cannot deadlock.
-	slices.SortStableFunc(rows, func(a, b Ownership) int { return bytes.Compare(a.Key, b.Key) })
-	return batch(ctx, d, upsertOwnership, rows, func(o Ownership) []any { return []any{o.Key, o.Owner, o.UsedAt.UnixMicro()} })
+	_, err := d.NoteAndFindOwnerships(ctx, rows, nil)
+	return err
+}
+
+// NoteAndFindOwnerships is NoteOwnerships that returns those rows as they then
+// stand, and the rows of some other keys, without another round trip.
+func (d *DB) NoteAndFindOwnerships(ctx context.Context, rows []Ownership, others [][]byte) ([]Ownership, error) {
+	if !d.IsPostgres() {
+		if err := d.appendOwnerships(ctx, rows); err != nil {
+			return nil, err
+		}
+		keys := slices.Grow(slices.Clip(others), len(rows))
+		for _, row := range rows {
+			keys = append(keys, row.Key)
+		}
+		return d.FindOwnerships(ctx, keys)
+	}
+	merged := make(claims, len(rows)) // One statement may touch a row only once.
+	for _, row := range rows {
+		merged.add(claimKeyOf(row.Key), claim{row.Owner, row.UsedAt.UnixMicro()})
+	}
+	others = slices.DeleteFunc(slices.Clone(others), func(key []byte) bool {
+		_, written := merged[claimKeyOf(key)]
+		return written
+	})
+	var keys [][]byte
+	var owners, uses []int64
+	for _, row := range merged.inKeyOrder() { // Replicas that lock rows in one order cannot deadlock.
+		keys, owners, uses = append(keys, row.key.bytes()), append(owners, row.Owner), append(uses, row.UsedAt)
+	}
+	var found []Ownership
+	err := d.Tx(ctx, func(ctx context.Context) (err error) {
+		found, err = many[Ownership](ctx, d, upsertAndFindOwnerships, keys, owners, uses, others)
+		return err
+	})
+	return found, err
 }
 
 // DeleteOwnerships removes the rows whose keys lie between from and to, and

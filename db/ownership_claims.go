@@ -27,9 +27,10 @@ func claimKeyOf(key []byte) (k claimKey) {
 func (k *claimKey) bytes() []byte { return k[:k[maxOwnershipKey]] }
 
 // merge lets the earlier claim stand, renewed if the later is the same owner's.
+// Only [Nobody] takes a key from its owner.
 func (c claim) merge(later claim) claim {
-	if c.Owner == later.Owner {
-		c.UsedAt = max(c.UsedAt, later.UsedAt)
+	if c.Owner == later.Owner || later.Owner == Nobody {
+		c.Owner, c.UsedAt = later.Owner, max(c.UsedAt, later.UsedAt)
 	}
 	return c
 }

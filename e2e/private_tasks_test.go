@@ -19,7 +19,6 @@ func TestPrivateTasks(t *testing.T) {
 		"another's task is not found":    othersTasksAreNotFound,
 		"nothing releases a task":        nothingReleasesATask,
 		"an agent on two origins":        everyOriginKeepsTheOwner,
-		"a reply transfers nothing":      replyTransfersNothing,
 		"a race for a context":           oneCallerWinsAContext,
 		"a header names a conversation":  conversationHeadersAreOwned,
 		"listing":                        listsHoldOnlyOwnTasks,
@@ -117,15 +116,6 @@ func everyOriginKeepsTheOwner(t *testing.T, s dialectScene) {
 		other.Post(s.admin.Register(s.folder, up, harness.JSON{"sharedTasks": true}).URL, get).Is("error.code", "-32001")
 		s.caller.Post(s.admin.Register(s.folder, up, nil).URL, get).Is("result.kind", "task")
 	}
-}
-
-func replyTransfersNothing(t *testing.T, s dialectScene) {
-	up := dialectUpstream(t, `{"jsonrpc":"2.0","id":1,"result":{"kind":"task","id":"t1","contextId":"c1","status":{"state":"working"}}}`)
-	url, other := s.admin.Register(s.folder, up, nil).URL, s.admin.App(s.folder, "automation-user")
-	s.caller.Send(url, "first").OK()
-	other.Send(url, "second").OK()
-	other.Post(url, privateGet("t1")).Is("error.code", "-32001")
-	s.caller.Post(url, privateGet("t1")).Is("result.id", "t1")
 }
 
 func oneCallerWinsAContext(t *testing.T, s dialectScene) {

@@ -4,160 +4,99 @@ import (
 	"cmp"
 	"context"
 	"slices"
-	"time"
 
-	"portico/gateway/fault"
 	"portico/gateway/wire"
 )
 
-// standing is how an id relates to a caller.
-type standing int
-
-const (
-	unowned standing = iota
-	theirs
-	expired
-	mine
-	// mineStale is the caller's, with a last use that is due for renewal.
-	mineStale
-)
-
-func (s standing) isMine() bool { return s == mine || s == mineStale }
-
-// and joins an id's standings at two destinations of one agent.
-func (s standing) and(other standing) standing {
-	switch {
-	case s == other:
-		return s
-	case s == theirs || other == theirs:
-		return theirs
-	case s.isMine() || other.isMine():
-		return mineStale
-	}
-	return expired
+// named is what a request names, by what each id must be for it to pass.
+type named struct {
+	// tasks must be the caller's.
+	tasks []ref
+	// contexts and chosen, the tasks that may be new, become the caller's if they are no one's.
+	contexts, chosen []ref
+	// bare and mentioned ids need only be no one else's.
+	bare, mentioned []ref
 }
+
+func namedBy(request *wire.Request, conversations []string) named {
+	elsewhere := request.Elsewhere
+	n := named{
+		tasks:     refsOf(taskKind, request.TaskIDs...),
+		contexts:  refsOf(contextKind, slices.Concat(conversations, elsewhere.Conversations)...),
+		chosen:    refsOf(taskKind, elsewhere.Tasks...),
+		bare:      refsOf(taskKind, elsewhere.Bare...),
+		mentioned: append(eitherRefs(elsewhere.Other...), refsOf(contextKind, elsewhere.Bare...)...),
+	}
+	if request.Operation != wire.ListTasks {
+		n.contexts = append(n.contexts, refsOf(contextKind, request.ContextID)...)
+	}
+	return n
+}
+
+func (n named) used() []ref { return slices.Concat(n.tasks, n.contexts, n.chosen) }
 
 // Check returns [wire.ErrTaskNotFound] unless the caller may use every task and
 // context that the request names. conversations holds the values of forwarded
 // headers that name a conversation; they count as contexts. A context that is no
-// one's yet becomes the caller's. Listing is checked by [Service.ListTasks].
-func (s *Service) Check(ctx context.Context, scope Scope, request *wire.Request, conversations []string) error {
-	used, mentioned := refsOf(request, conversations)
-	if len(used)+len(mentioned) == 0 {
+// one's yet becomes the caller's. The agent is asked only about a task that has
+// no owner. Listing is checked by [Service.ListTasks].
+func (s *Service) Check(ctx context.Context, scope Scope, request *wire.Request, conversations []string, agent Agent) error {
+	n := namedBy(request, conversations)
+	used := n.used()
+	all := slices.Concat(used, n.bare, n.mentioned)
+	if len(all) == 0 {
 		return nil
 	}
-	standings, err := s.standings(ctx, scope, append(mentioned, used...))
-	if err != nil {
-		return unavailable(err, "The agent was not contacted.")
-	}
-	for _, found := range standings {
-		if found == theirs {
-			return wire.ErrTaskNotFound
-		}
-	}
-	var due []ref
-	for _, r := range used {
-		switch found := standings[r]; {
-		case found == mine, scope.Shared && !found.isMine():
-		case r.kind == taskKind && !found.isMine():
-			return wire.ErrTaskNotFound
-		default:
-			due = append(due, r)
-		}
-	}
-	return s.claim(ctx, scope, due)
-}
-
-// refsOf separates what a request uses from what it only mentions, which need
-// not be the caller's as long as it is no one else's.
-func refsOf(request *wire.Request, conversations []string) (used, mentioned []ref) {
-	for _, id := range request.TaskIDs {
-		used = append(used, ref{taskKind, id})
-	}
-	if request.ContextID != "" && request.Operation != wire.ListTasks {
-		used = append(used, ref{contextKind, request.ContextID})
-	}
-	for _, id := range conversations {
-		if id != "" {
-			used = append(used, ref{contextKind, id})
-		}
-	}
-	for _, id := range request.OtherIDs {
-		mentioned = append(mentioned, ref{taskKind, id}, ref{contextKind, id})
-	}
-	return used, mentioned
-}
-
-// claim stores the refs for the caller, and then asks the database who won.
-func (s *Service) claim(ctx context.Context, scope Scope, refs []ref) error {
-	if len(refs) == 0 {
-		return nil
-	}
-	unwritten := s.committer.commit(ctx, scope.keys(refs...), scope.owner(), s.now())
-	standings, err := s.standings(ctx, scope, refs)
-	if err == nil && !slices.ContainsFunc(refs, func(r ref) bool { return !standings[r].isMine() }) {
-		return nil // A renewal that failed can wait for the next call.
-	}
-	if err = cmp.Or(unwritten, err); err != nil {
-		return unavailable(err, "The agent was not contacted.")
-	}
-	return wire.ErrTaskNotFound
-}
-
-// standings looks refs up at every destination of the agent.
-func (s *Service) standings(ctx context.Context, scope Scope, refs []ref) (map[ref]standing, error) {
-	keys, each := scope.keys(refs...), 1+len(scope.Siblings)
-	stored, err := s.lookUp(ctx, scope.owner(), keys)
-	if err != nil {
-		return nil, err
-	}
-	found := make(map[ref]standing, len(refs))
-	for i, r := range refs {
-		found[r] = stored[keys[i*each]]
-		for _, k := range keys[i*each+1 : (i+1)*each] {
-			found[r] = found[r].and(stored[k])
-		}
-	}
-	return found, nil
-}
-
-// lookupSize keeps a query within both engines' limits on parameters.
-const lookupSize = 500
-
-// lookUp leaves out a key that has no row, which is thus unowned.
-func (s *Service) lookUp(ctx context.Context, owner int64, keys []key) (map[key]standing, error) {
-	found := make(map[key]standing, len(keys))
-	for start := 0; start < len(keys); start += lookupSize {
-		var wanted [][]byte
-		for i := start; i < min(start+lookupSize, len(keys)); i++ {
-			wanted = append(wanted, keys[i][:])
-		}
-		rows, err := s.DB.FindOwnerships(ctx, wanted)
-		if err != nil {
-			return nil, err
-		}
-		for _, row := range rows {
-			k := key(row.Key)
-			if found[k] = theirs; row.Owner == owner {
-				found[k] = s.ownStanding(k, row.UsedAt.Time)
-				s.recent.put(k, owner, row.UsedAt.Time)
-			}
-		}
-	}
-	return found, nil
-}
-
-func (s *Service) ownStanding(k key, usedAt time.Time) standing {
+	sender := ref{senderKind, scope.PrincipalID}
+	found, err := s.standings(ctx, scope, append(all, sender))
 	switch {
-	case k.kind() == taskKind && usedAt.Before(s.expiredBefore()):
-		return expired
-	case s.now().Sub(usedAt) > s.renewAfter():
-		return mineStale
+	case err != nil:
+		return unavailable(err, notContacted)
+	case found.some(all, standing.isTaken):
+		return wire.ErrTaskNotFound
+	case scope.Shared:
+		renewals := found.those(used, func(is standing) bool { return is.isMine() && is != mine })
+		return s.claim(ctx, scope, renewals, nil, notContacted)
 	}
-	return mine
+	unknown := found.those(n.tasks, standing.isFree)
+	if len(unknown) > 0 && !found[sender].isMine() {
+		return wire.ErrTaskNotFound
+	}
+	if err := s.checkOrphans(ctx, scope, agent, unknown); err != nil {
+		return err
+	}
+	if err := s.checkNewTasks(ctx, scope, agent, found.those(slices.Concat(n.chosen, n.bare), standing.isFree)); err != nil {
+		return err
+	}
+	var marks []ref
+	if len(n.contexts) > 0 && !found[sender].isMine() {
+		marks = []ref{sender}
+	}
+	return s.claim(ctx, scope, found.those(used, func(is standing) bool { return is != mine }), marks, notContacted)
 }
 
-func unavailable(cause error, contact string) error {
-	return fault.New(fault.StorageUnavailable,
-		"Portico's database, which keeps tasks private, is full, locked or out of reach. %s Try again shortly.", contact).Because(cause)
+// claim stores refs and marks for the caller, and then asks the database who won the refs.
+func (s *Service) claim(ctx context.Context, scope Scope, refs, marks []ref, contact string) error {
+	found, err := s.tryClaim(ctx, scope, refs, marks)
+	switch {
+	case err != nil:
+		return unavailable(err, contact)
+	case !found.allMine(refs):
+		return wire.ErrTaskNotFound
+	}
+	return nil
+}
+
+func (s *Service) tryClaim(ctx context.Context, scope Scope, refs, marks []ref) (standings, error) {
+	if len(refs)+len(marks) == 0 {
+		return standings{}, nil
+	}
+	keys := scope.keys(scope.Current, slices.Concat(refs, marks)...)
+	_, unwritten := s.committer.commit(ctx, keys, nil, scope.owner(), s.now())
+	// Only a read after the commit sees a rival's claim at another destination.
+	found, err := s.standings(ctx, scope, refs)
+	if err == nil && found.allMine(refs) {
+		return found, nil // A renewal that failed can wait for the next call.
+	}
+	return found, cmp.Or(unwritten, err)
 }

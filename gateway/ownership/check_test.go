@@ -14,6 +14,7 @@ import (
 
 	"portico/db"
 	"portico/db/dbtest"
+	"portico/gateway/change"
 	"portico/gateway/fault"
 	"portico/gateway/wire"
 )
@@ -21,8 +22,8 @@ import (
 const day = 24 * time.Hour
 
 var (
-	alice = Scope{TenantID: "tenant", Destination: "https://agent.example", PrincipalID: "alice"}
-	bob   = Scope{TenantID: "tenant", Destination: "https://agent.example", PrincipalID: "bob"}
+	alice = Scope{TenantID: "tenant", Current: []string{"https://agent.example"}, PrincipalID: "alice"}
+	bob   = Scope{TenantID: "tenant", Current: []string{"https://agent.example"}, PrincipalID: "bob"}
 )
 
 func sharing(scope Scope) Scope {
@@ -35,10 +36,17 @@ type fixture struct {
 	*Service
 	t     testing.TB
 	clock time.Time
+	// contexts holds the context of each task that the agent has; probes counts the questions to it.
+	contexts map[string]string
+	probes   int
 }
 
 func newFixture(t testing.TB) *fixture {
-	service, err := New(Options{TaskRetention: 90 * day}, Deps{DB: dbtest.SQLite(t)})
+	return fixtureOn(t, dbtest.SQLite(t))
+}
+
+func fixtureOn(t testing.TB, store *db.DB) *fixture {
+	service, err := New(Options{TaskRetention: 90 * day}, Deps{DB: store, Hub: change.NewHub(store)})
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -47,16 +55,34 @@ func newFixture(t testing.TB) *fixture {
 	return f
 }
 
+func (f *fixture) agent() Agent {
+	return Agent{Dialect: wire.REST10, Send: func(out wire.Outbound) (int, []byte, error) {
+		f.probes++
+		id := strings.TrimPrefix(out.Path, "/tasks/")
+		if f.contexts[id] == "" {
+			return 404, nil, nil
+		}
+		return 200, fmt.Appendf(nil, `{"id":%q,"contextId":%q,"status":{}}`, id, f.contexts[id]), nil
+	}}
+}
+
+// give has the agent answer a new message with the ids.
+func (f *fixture) give(scope Scope, taskID, contextID string) error {
+	replies := f.Replies(scope, &wire.Request{Operation: wire.SendMessage, HasMessage: true})
+	_, err := replies.Pass(f.t.Context(), wire.Summary{TaskID: taskID, ContextID: contextID}, nil)
+	return err
+}
+
 func (f *fixture) note(scope Scope, taskID, contextID string) {
 	f.t.Helper()
-	if err := f.Note(f.t.Context(), scope, taskID, contextID); err != nil {
+	if err := f.give(scope, taskID, contextID); err != nil {
 		f.t.Fatal(err)
 	}
 }
 
 func (f *fixture) expect(allowed bool, why string, scope Scope, request wire.Request, conversations ...string) {
 	f.t.Helper()
-	err := f.Check(f.t.Context(), scope, &request, conversations)
+	err := f.Check(f.t.Context(), scope, &request, conversations, f.agent())
 	if allowed && err != nil || !allowed && !errors.Is(err, wire.ErrTaskNotFound) {
 		f.t.Errorf("%s: got %v", why, err)
 	}
@@ -70,19 +96,18 @@ func TestWhoMayUseWhat(t *testing.T) {
 	conversation := uuid.NewString()
 	f.note(alice, "task", conversation)
 	f.note(bob, "bob's", "")
-	f.note(bob, "task", conversation)
 	f.note(sharing(alice), "public", "public")
 	elsewhere, otherTenant := alice, alice
-	elsewhere.Destination, otherTenant.TenantID = "https://other.example", "other"
+	elsewhere.Current, otherTenant.TenantID = []string{"https://other.example"}, "other"
 
 	f.expect(true, "the owner", alice, wire.Request{TaskIDs: []string{"task"}, ContextID: conversation})
-	f.expect(false, "a reply transfers nothing", bob, tasks("task"))
+	f.expect(false, "another's task", bob, tasks("task"))
 	f.expect(false, "one task of several", bob, tasks("bob's", "task"))
 	f.expect(false, "another's context", bob, inContext(conversation))
 	f.expect(false, "another's context, respelled", bob, inContext(" "+strings.ToUpper(conversation)))
 	f.expect(false, "another's context in a header", bob, wire.Request{}, conversation)
-	f.expect(false, "another's id in an odd place", bob, wire.Request{OtherIDs: []string{conversation}})
-	f.expect(true, "no one's id in an odd place", bob, wire.Request{OtherIDs: []string{"anything"}})
+	f.expect(false, "another's id in an odd place", bob, wire.Request{Elsewhere: wire.IDs{Other: []string{conversation}}})
+	f.expect(true, "no one's id in an odd place", bob, wire.Request{Elsewhere: wire.IDs{Other: []string{"anything"}}})
 	f.expect(false, "a task never seen", alice, tasks("unseen"))
 	f.expect(true, "an invented context", alice, inContext("unseen"))
 	f.expect(false, "the task that is named like it", alice, tasks("unseen"))
@@ -100,7 +125,7 @@ func TestWhoMayUseWhat(t *testing.T) {
 
 func TestIDsAreOwnedAtEveryDestinationOfAnAgent(t *testing.T) {
 	at := func(scope Scope, destination string, siblings ...string) Scope {
-		scope.Destination, scope.Siblings = destination, siblings
+		scope.Current = append([]string{destination}, siblings...)
 		return scope
 	}
 	f := newFixture(t)
@@ -139,13 +164,15 @@ func TestAFailedRenewalRefusesNoOne(t *testing.T) {
 	f := newFixture(t)
 	f.note(alice, "task", "context")
 	f.clock = f.clock.Add(10 * day)
-	f.committer.store = func(context.Context, []db.Ownership) error { return db.ErrUnavailable }
+	f.committer.store = func(context.Context, []db.Ownership, [][]byte) ([]db.Ownership, error) {
+		return nil, db.ErrUnavailable
+	}
 	f.expect(true, "one's own task", alice, tasks("task"))
 	f.note(alice, "task", "context")
 	f.expect(false, "another's task", bob, tasks("task"))
 	for what, err := range map[string]error{
-		"a new task":    f.Note(t.Context(), alice, "new", "context"),
-		"a new context": f.Check(t.Context(), alice, &wire.Request{TaskIDs: []string{"task"}, ContextID: "new"}, nil),
+		"a new task":    f.give(alice, "new", "context"),
+		"a new context": f.Check(t.Context(), alice, &wire.Request{TaskIDs: []string{"task"}, ContextID: "new"}, nil, Agent{}),
 	} {
 		if !fault.Is(err, fault.StorageUnavailable) {
 			t.Errorf("%s gave %v", what, err)
@@ -162,8 +189,8 @@ func TestOneOfManyWinsAContext(t *testing.T) {
 		var racers sync.WaitGroup
 		for i, service := range []*Service{f.Service, replica, f.Service, replica} {
 			racers.Go(func() {
-				scope := Scope{PrincipalID: fmt.Sprint(i)}
-				switch err := service.Check(t.Context(), scope, &wire.Request{ContextID: fmt.Sprint(round)}, nil); {
+				scope := Scope{Current: alice.Current, PrincipalID: fmt.Sprint(i)}
+				switch err := service.Check(t.Context(), scope, &wire.Request{ContextID: fmt.Sprint(round)}, nil, Agent{}); {
 				case err == nil:
 					winners.Add(1)
 				case !errors.Is(err, wire.ErrTaskNotFound):
@@ -180,12 +207,12 @@ func TestOneOfManyWinsAContext(t *testing.T) {
 func TestNotesWaitForOneCommitTogether(t *testing.T) {
 	f := newFixture(t)
 	groups, proceed := make(chan int), make(chan error)
-	f.committer.store = func(_ context.Context, rows []db.Ownership) error {
+	f.committer.store = func(_ context.Context, rows []db.Ownership, _ [][]byte) ([]db.Ownership, error) {
 		groups <- len(rows)
-		return <-proceed
+		return rows, <-proceed
 	}
 	outcomes := make(chan error, 9)
-	note := func(id string) { outcomes <- f.Note(t.Context(), alice, id, id) }
+	note := func(id string) { outcomes <- f.give(alice, id, id) }
 	go note("first")
 	<-groups
 	for i := range 8 {
@@ -224,9 +251,9 @@ func BenchmarkNote(b *testing.B) {
 				for range present / 50_000 {
 					keys := make([]key, 50_000)
 					for i := range keys {
-						keys[i] = alice.key(alice.Destination, []kind{taskKind, contextKind}[i%2], id())
+						keys[i] = alice.key(alice.Current[0], []kind{taskKind, contextKind}[i%2], id())
 					}
-					if err := f.committer.commit(b.Context(), keys, 1, f.clock); err != nil {
+					if _, err := f.committer.commit(b.Context(), keys, nil, 1, f.clock); err != nil {
 						b.Fatal(err)
 					}
 				}

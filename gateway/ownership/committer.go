@@ -19,7 +19,7 @@ const (
 // committer commits the rows of concurrent calls together. A lone call waits for
 // no timer: a group is whatever gathered while the one before it was written.
 type committer struct {
-	store func(context.Context, []db.Ownership) error
+	store func(ctx context.Context, rows []db.Ownership, others [][]byte) ([]db.Ownership, error)
 
 	mu      sync.Mutex
 	open    *group
@@ -27,13 +27,16 @@ type committer struct {
 }
 
 type group struct {
-	rows []db.Ownership
-	done chan struct{}
-	err  error
+	rows   []db.Ownership
+	others [][]byte
+	done   chan struct{}
+	stored holders
+	err    error
 }
 
-// commit returns once the rows are durable. If ctx ends first they are still written.
-func (c *committer) commit(ctx context.Context, keys []key, owner int64, now time.Time) error {
+// commit returns once the rows are durable, with who then holds the keys and the
+// others. If ctx ends first they are still written.
+func (c *committer) commit(ctx context.Context, keys, others []key, owner int64, now time.Time) (holders, error) {
 	c.mu.Lock()
 	if c.open == nil {
 		c.open = &group{done: make(chan struct{})}
@@ -42,6 +45,7 @@ func (c *committer) commit(ctx context.Context, keys []key, owner int64, now tim
 	for i := range keys {
 		joined.rows = append(joined.rows, db.Ownership{Key: keys[i][:], Owner: owner, UsedAt: db.At(now)})
 	}
+	joined.others = append(joined.others, bytesOf(others)...)
 	if !c.writing {
 		c.writing = true
 		go c.write() //nolint:gosec // The group outlives any one of its callers.
@@ -49,16 +53,17 @@ func (c *committer) commit(ctx context.Context, keys []key, owner int64, now tim
 	c.mu.Unlock()
 	select {
 	case <-joined.done:
-		return joined.err
+		return joined.stored, joined.err
 	case <-ctx.Done():
-		return ctx.Err()
+		return nil, ctx.Err()
 	}
 }
 
 func (c *committer) write() {
 	for next := c.take(); next != nil; next = c.take() {
 		ctx, cancel := context.WithTimeout(context.Background(), commitTimeout)
-		next.err = c.store(ctx, next.rows)
+		rows, err := c.store(ctx, next.rows, next.others)
+		next.stored, next.err = holdersOf(rows), err
 		cancel()
 		close(next.done)
 	}

@@ -11,12 +11,16 @@ import (
 // Scope says who is calling which agent.
 type Scope struct {
 	TenantID string
-	// Destination is the origin and relay of the endpoint. It is not the agent's
-	// id, so that a second registration of one endpoint releases nothing.
-	Destination string
-	// Siblings are the agent's other destinations. An id is owned at each of them
-	// too, as a task made in one dialect can be read in another.
-	Siblings    []string
+	// Current are the origins and relays of the agent's endpoints. They, and not
+	// the agent's id, make the keys, so that a second registration of one endpoint
+	// releases nothing. An id is stored at each, as a task made in one dialect can
+	// be read in another.
+	Current []string
+	// Former are the agent's earlier destinations. What is owned there still is.
+	Former []string
+	// Linked are the other destinations of agents that shared one with this agent.
+	// They decide an id that has no owner at the agent's own.
+	Linked      []string
 	PrincipalID string
 	// Shared is the agent's sharedTasks: nothing new becomes owned, and what is
 	// owned already stays private.
@@ -30,6 +34,9 @@ type kind byte
 const (
 	contextKind kind = 'c'
 	taskKind    kind = 't'
+	// senderKind marks a caller who has sent a message into a context that it
+	// named, and so may have a task whose id it never got.
+	senderKind kind = 's'
 )
 
 // ref is a task or a context, as an agent names it.
@@ -48,16 +55,44 @@ const (
 
 type key [1 + startSize + digestSize]byte
 
-// keys gives each ref's key at every destination, ref by ref.
-func (s Scope) keys(refs ...ref) []key {
-	keys := make([]key, 0, len(refs)*(1+len(s.Siblings)))
+// refsOf leaves out empty ids.
+func refsOf(of kind, ids ...string) []ref {
+	var refs []ref
+	for _, id := range ids {
+		if id != "" {
+			refs = append(refs, ref{of, id})
+		}
+	}
+	return refs
+}
+
+// eitherRefs is for ids that may be a task's or a context's.
+func eitherRefs(ids ...string) []ref {
+	return append(refsOf(taskKind, ids...), refsOf(contextKind, ids...)...)
+}
+
+// keys gives each ref's key at each of the destinations.
+func (s Scope) keys(destinations []string, refs ...ref) []key {
+	keys := make([]key, 0, len(refs)*len(destinations))
 	for _, r := range refs {
-		keys = append(keys, s.key(s.Destination, r.kind, r.id))
-		for _, sibling := range s.Siblings {
-			keys = append(keys, s.key(sibling, r.kind, r.id))
+		for _, destination := range destinations {
+			keys = append(keys, s.key(destination, r.kind, r.id))
 		}
 	}
 	return keys
+}
+
+// pastKeys are only ever read.
+func (s Scope) pastKeys(refs ...ref) []key {
+	return append(s.keys(s.Former, refs...), s.keys(s.Linked, refs...)...)
+}
+
+func bytesOf(keys []key) [][]byte {
+	all := make([][]byte, len(keys))
+	for i := range keys {
+		all[i] = keys[i][:]
+	}
+	return all
 }
 
 func (s Scope) key(destination string, of kind, id string) key {

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"net/http"
-	"slices"
 
 	"github.com/a2aproject/a2a-go/v2/a2a"
 
@@ -66,7 +65,7 @@ func (l *listing) shared(ctx context.Context) (int, []byte, error) {
 		return l.status, l.body, err
 	}
 	listed := len(page.Tasks)
-	if page.Tasks, err = l.keep(ctx, page.Tasks, func(found standing) bool { return found != theirs }); err != nil {
+	if page.Tasks, err = l.keep(ctx, page.Tasks); err != nil {
 		return 0, nil, err
 	}
 	if len(page.Tasks) == listed {
@@ -89,7 +88,7 @@ func (l *listing) private(ctx context.Context) (int, []byte, error) {
 		conversation := ref{contextKind, l.query.ContextID}
 		standings, err := l.standings(ctx, l.scope, []ref{conversation})
 		if err != nil {
-			return 0, nil, unavailable(err, "The agent was not contacted.")
+			return 0, nil, unavailable(err, notContacted)
 		}
 		if !standings[conversation].isMine() {
 			return l.reply(wire.TaskPage{PageSize: size})
@@ -121,19 +120,24 @@ func (l *listing) fetch(out wire.Outbound) (page wire.TaskPage, ok bool, err err
 	return page, err == nil, err
 }
 
-func (l *listing) keep(ctx context.Context, tasks []wire.ListedTask, wanted func(standing) bool) ([]wire.ListedTask, error) {
-	refs := make([]ref, len(tasks))
+// keep leaves the tasks that the caller may see.
+func (l *listing) keep(ctx context.Context, tasks []wire.ListedTask) ([]wire.ListedTask, error) {
+	entries := make([]entry, len(tasks))
 	for i, task := range tasks {
-		refs[i] = ref{taskKind, task.ID}
+		entries[i] = entry{tasks: refsOf(taskKind, task.ID), contexts: refsOf(contextKind, task.ContextID)}
 	}
-	standings, err := l.standings(ctx, l.scope, refs)
+	visible, err := l.sift(ctx, l.scope, entries, false)
 	if err != nil {
 		l.body = nil
-		return nil, unavailable(err, "The agent was contacted, but its reply is withheld.")
+		return nil, err
 	}
-	return slices.DeleteFunc(tasks, func(task wire.ListedTask) bool {
-		return !wanted(standings[ref{taskKind, task.ID}])
-	}), nil
+	kept := tasks[:0]
+	for i, task := range tasks {
+		if visible[i] && (task.ID != "" || l.scope.Shared) {
+			kept = append(kept, task)
+		}
+	}
+	return kept, nil
 }
 
 func (l *listing) reply(page wire.TaskPage) (int, []byte, error) {

@@ -59,7 +59,7 @@ func (l *listing) scan(ctx context.Context, from cursor, size int) (*scanned, bo
 		if !ok {
 			return nil, false, err
 		}
-		own, err := l.keep(ctx, page.Tasks, standing.isMine)
+		own, err := l.keep(ctx, page.Tasks)
 		if err != nil {
 			return nil, false, err
 		}
@@ -118,5 +118,5 @@ func (l *listing) openCursor(token string) (cursor, error) {
 }
 
 func (l *listing) cursorBinding() string {
-	return l.scope.TenantID + "\x00" + l.scope.Destination + "\x00" + l.scope.PrincipalID
+	return l.scope.TenantID + "\x00" + l.scope.Current[0] + "\x00" + l.scope.PrincipalID
 }

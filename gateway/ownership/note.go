@@ -2,65 +2,66 @@ package ownership
 
 import (
 	"context"
-	"encoding/binary"
+	"log/slog"
 	"slices"
-	"sync"
-	"time"
+
+	"portico/db"
 )
 
-// Note records the ids that a reply or an event gives the caller, either of
-// which may be empty, and returns once they are committed. An id that is already
-// someone else's stays theirs. Noting the same ids again costs next to nothing.
-func (s *Service) Note(ctx context.Context, scope Scope, taskID, contextID string) error {
-	if scope.Shared || taskID == "" && contextID == "" {
-		return nil
+// repeatTopic has the other replicas' open streams check their tasks again.
+const repeatTopic = "repeated-id"
+
+// note records the ids that the answer to a message gives its sender, and returns
+// once they are committed. It gives those that the agent had given to someone
+// else before, which are no one's from now on.
+func (s *Service) note(ctx context.Context, scope Scope, refs []ref) (repeats []ref, err error) {
+	if refs = s.notRecent(scope, refs); len(refs) == 0 {
+		return nil, nil
 	}
-	now, owner := s.now(), scope.owner()
-	refs := slices.DeleteFunc([]ref{{taskKind, taskID}, {contextKind, contextID}}, func(r ref) bool { return r.id == "" })
-	due := slices.DeleteFunc(scope.keys(refs...), func(k key) bool { return s.recent.has(k, owner, now.Add(-s.renewAfter())) })
-	if len(due) == 0 {
-		return nil
-	}
-	if err := s.committer.commit(ctx, due, owner, now); err != nil {
-		if s.areStored(ctx, owner, due) {
-			return nil
+	// An old owner must lose a repeated id even if the sender has left.
+	ctx = context.WithoutCancel(ctx)
+	keys := scope.keys(scope.Current, refs...)
+	stored, unwritten := s.committer.commit(ctx, keys, scope.pastKeys(refs...), scope.owner(), s.now())
+	if unwritten != nil {
+		if found, err := s.standings(ctx, scope, refs); err == nil && found.allMine(refs) {
+			return nil, nil // The write could only have renewed them.
 		}
-		return unavailable(err, "The agent was contacted, but its reply is withheld.")
+		return nil, unavailable(unwritten, replyWithheld)
 	}
-	for _, k := range due {
-		s.recent.put(k, owner, now)
+	hadOwner := false
+	for _, r := range refs {
+		if found, taken := s.judge(scope, r, stored); taken {
+			repeats, hadOwner = append(repeats, r), hadOwner || found != repeated
+		}
+	}
+	if len(repeats) == 0 {
+		return nil, nil
+	}
+	return repeats, s.disown(ctx, scope, repeats, hadOwner)
+}
+
+func (s *Service) disown(ctx context.Context, scope Scope, refs []ref, hadOwner bool) error {
+	keys := scope.keys(scope.Current, refs...)
+	for _, k := range keys {
+		s.recent.put(k, db.Nobody, s.now())
+	}
+	if _, err := s.committer.commit(ctx, keys, nil, db.Nobody, s.now()); err != nil {
+		return unavailable(err, replyWithheld)
+	}
+	if hadOwner {
+		s.repeats.Add(1)
+		if err := s.Hub.Publish(ctx, repeatTopic, ""); err != nil {
+			slog.Warn("Could not tell the other replicas of a repeated id", "error", err)
+		}
 	}
 	return nil
 }
 
-// areStored reports whether a failed write could only have renewed the keys.
-func (s *Service) areStored(ctx context.Context, owner int64, keys []key) bool {
-	found, err := s.lookUp(ctx, owner, keys)
-	return err == nil && !slices.ContainsFunc(keys, func(k key) bool { return found[k] == unowned || found[k] == expired })
-}
-
-// recent remembers what need not be written again, such as the ids in every
-// event of a stream. It never decides who owns what, so it may forget at will.
-type recent struct {
-	mu    sync.Mutex
-	slots [1 << 15]struct {
-		key           key
-		owner, usedAt int64
-	}
-}
-
-func (r *recent) index(k key) int { return int(binary.BigEndian.Uint16(k[len(k)-2:])) % len(r.slots) }
-
-func (r *recent) has(k key, owner int64, since time.Time) bool {
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	slot := &r.slots[r.index(k)]
-	return slot.key == k && slot.owner == owner && slot.usedAt >= since.UnixMicro()
-}
-
-func (r *recent) put(k key, owner int64, usedAt time.Time) {
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	slot := &r.slots[r.index(k)]
-	slot.key, slot.owner, slot.usedAt = k, owner, usedAt.UnixMicro()
+// notRecent leaves out the refs that were lately stored for the caller.
+func (s *Service) notRecent(scope Scope, refs []ref) []ref {
+	owner, since := scope.owner(), s.now().Add(-s.renewAfter())
+	isDue := func(k key) bool { return !s.recent.has(k, owner, since) }
+	return slices.DeleteFunc(slices.Clone(refs), func(r ref) bool {
+		return !slices.ContainsFunc(scope.keys(scope.Current, r), isDue)
+	})
 }

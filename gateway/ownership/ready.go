@@ -13,7 +13,7 @@ func (s *Service) Ready(ctx context.Context, scope Scope, request *wire.Request)
 		return nil
 	}
 	if err := s.DB.CheckWritable(ctx); err != nil {
-		return unavailable(err, "The agent was not contacted.")
+		return unavailable(err, notContacted)
 	}
 	return nil
 }

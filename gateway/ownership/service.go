@@ -5,6 +5,7 @@ package ownership
 import (
 	"context"
 	"errors"
+	"sync/atomic"
 	"time"
 
 	"portico/db"
@@ -29,6 +30,8 @@ type Service struct {
 	now       func() time.Time
 	committer committer
 	recent    recent
+	// repeats counts the times that an id was taken from its owner, on any replica.
+	repeats atomic.Uint64
 }
 
 // New returns the service.
@@ -36,10 +39,12 @@ func New(options Options, deps Deps) (*Service, error) {
 	if options.TaskRetention <= 0 {
 		return nil, errors.New("--task-retention must be longer than zero, such as 2160h for 90 days")
 	}
-	return &Service{
+	s := &Service{
 		Deps: deps, retention: options.TaskRetention, now: time.Now,
-		committer: committer{store: deps.DB.NoteOwnerships},
-	}, nil
+		committer: committer{store: deps.DB.NoteAndFindOwnerships},
+	}
+	deps.Hub.Subscribe(repeatTopic, func(string) { s.repeats.Add(1) })
+	return s, nil
 }
 
 // Run forgets expired tasks until ctx ends.

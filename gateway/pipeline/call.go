@@ -60,7 +60,9 @@ type call struct {
 	translator *wire.Translator
 
 	// checkOwnership
-	scope ownership.Scope
+	scope   ownership.Scope
+	owned   ownership.Replies
+	probing bool
 
 	// screenRequest, screenReply
 	report guardrail.Report
@@ -73,9 +75,6 @@ type call struct {
 	reply    reply
 	outbound wire.Outbound
 	silence  *time.Timer
-
-	// commitOwnership
-	owned struct{ task, context string }
 
 	// passStream: a verbatim stream changes only where it repeats one of the secrets.
 	verbatim bool

@@ -44,7 +44,7 @@ func (c *call) agentHeaders() http.Header {
 	copyHeaders(header, c.in.Header, toAgent)
 	copyHeaders(header, c.in.Header, c.remote.ForwardHeaders)
 	c.copyExtensions(header, c.in.Header, c.endpoint.Dialect)
-	if c.translator != nil {
+	if c.translator != nil || c.probing {
 		header["Accept"] = []string{wire.JSONType + ", " + wire.EventStreamType}
 	}
 	if c.outbound.ContentType != "" {

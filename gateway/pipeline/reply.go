@@ -82,16 +82,6 @@ func (c *call) isExtendedCard(p *payload) bool {
 	return c.request.Operation == wire.GetExtendedCard && !c.Hosted && p.summary.ErrorCode == 0 && c.reply.status < http.StatusBadRequest
 }
 
-// commitOwnership returns once the ids that the caller is about to see are on disk.
-func (c *call) commitOwnership(p *payload) error {
-	task, context := p.summary.TaskID, p.summary.ContextID
-	if c.Hosted || (task == "" || task == c.owned.task) && (context == "" || context == c.owned.context) {
-		return nil
-	}
-	c.owned.task, c.owned.context = task, context
-	return c.Ownership.Note(c.ctx, c.scope, task, context)
-}
-
 func (c *call) deliver(p *payload) error {
 	if c.reply.events != nil {
 		return c.deliverEvent(p)

@@ -8,8 +8,6 @@ import (
 
 	"portico/gateway/egress"
 	"portico/gateway/fault"
-	"portico/gateway/ownership"
-	"portico/gateway/registry"
 	"portico/gateway/wire"
 )
 
@@ -93,35 +91,6 @@ func (c *call) checkPush() error {
 			"This agent is on a private network, so it may post only to the origins in its pushOrigins. Ask for this URL's origin to be added.")
 	}
 	return nil
-}
-
-// ownershipScope covers every endpoint of the agent, as a task made in one
-// dialect can be read in another.
-func (c *call) ownershipScope() ownership.Scope {
-	name := func(endpoint *registry.Endpoint) string {
-		return endpoint.Destination.RelayID + endpoint.Destination.Origin
-	}
-	scope := ownership.Scope{
-		TenantID: c.folder.TenantID, Destination: name(c.endpoint), PrincipalID: c.Principal.ID, Shared: c.remote.SharedTasks,
-	}
-	for _, other := range c.remote.Endpoints {
-		if other.Destination != c.endpoint.Destination && !slices.Contains(scope.Siblings, name(other)) {
-			scope.Siblings = append(scope.Siblings, name(other))
-		}
-	}
-	return scope
-}
-
-func (c *call) checkOwnership() error {
-	c.scope = c.ownershipScope()
-	var conversations []string
-	for _, name := range c.remote.ConversationHeaders {
-		conversations = append(conversations, c.in.Header.Values(name)...)
-	}
-	if err := c.Ownership.Check(c.ctx, c.scope, c.request, conversations); err != nil {
-		return err
-	}
-	return c.Ownership.Ready(c.ctx, c.scope, c.request)
 }
 
 func (c *call) screenRequest() (err error) {

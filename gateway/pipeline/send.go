@@ -67,6 +67,9 @@ func (c *call) awaitTask() error {
 		if !c.translator.ShouldWait(summary) || time.Now().After(deadline) {
 			break // The caller gets the task as it stands, and can go on asking.
 		}
+		if err := c.commitOwnership(&payload{summary: summary}); err != nil { // The caller may not stay.
+			return err
+		}
 		select {
 		case <-time.After(pause):
 		case <-c.ctx.Done():
@@ -116,7 +119,7 @@ func (c *call) exchange(out wire.Outbound, reads bool) error {
 			return err
 		}
 	}
-	if c.request.Operation != wire.ListTasks { // A listing may ask again.
+	if c.request.Operation != wire.ListTasks && !c.probing { // A listing may ask again.
 		c.dropRequest() // Its reply may need the same room.
 	}
 	return c.receive(response)

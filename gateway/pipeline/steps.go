@@ -43,8 +43,8 @@ var replySteps = []func(*call, *payload) error{
 	(*call).inspect,
 	(*call).roomForReply,
 	(*call).hideSecrets,
+	(*call).commitOwnership, // Even a reply that is then blocked may repeat an id.
 	(*call).screenReply,
-	(*call).commitOwnership,
 	(*call).deliver,
 }
 

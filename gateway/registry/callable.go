@@ -33,6 +33,7 @@ type Callable struct {
 	// Endpoints has one endpoint for each of Dialects, in the same order.
 	Endpoints []*Endpoint
 	Dialects  []wire.Dialect
+	History   History
 
 	hidden         []string
 	card03, card10 func() ([]byte, error)
@@ -73,7 +74,13 @@ func (s *Service) loadCallable(ctx context.Context, key agentKey) (*Callable, er
 	if err != nil {
 		return nil, fmt.Errorf("compile the guardrails of %q: %w", key.slug, err)
 	}
-	return newCallable(r, s.Access.Site.RemoteAgentURL(tenant.Name, folder.Key, key.slug), screen), nil
+	moves, err := s.moves.Get(ctx, folder.TenantID)
+	if err != nil {
+		return nil, err
+	}
+	callable := newCallable(r, s.Access.Site.RemoteAgentURL(tenant.Name, folder.Key, key.slug), screen)
+	callable.History = moves.historyOf(r)
+	return callable, nil
 }
 
 func newCallable(r record, publicURL string, screen *guardrail.Set) *Callable {

@@ -48,6 +48,9 @@ func (s *Service) DeleteAgent(ctx context.Context, p *access.Principal, folderKe
 		if err := s.DB.SetUses(ctx, r.dependent()); err != nil {
 			return change.Entry{}, err
 		}
+		if err := s.noteDestinations(ctx, r, r.callDestinations(), nil); err != nil {
+			return change.Entry{}, err
+		}
 		return s.entry(p, "agent.delete", r, record{}), s.DB.DeleteAgent(ctx, r.row.ID)
 	})
 }
@@ -78,7 +81,7 @@ func (s *Service) write(ctx context.Context, p *access.Principal, in AgentInput,
 		if next, err = s.revise(ctx, p, stored, in, source); err != nil {
 			return change.Entry{}, err
 		}
-		if err := s.save(ctx, &next); err != nil {
+		if err := s.save(ctx, stored, &next); err != nil {
 			return change.Entry{}, err
 		}
 		if stored.saved() {

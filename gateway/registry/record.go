@@ -83,7 +83,7 @@ func parseStored(text, textV1 string) (*card.Card, error) {
 }
 
 // save stores the record as its next revision, with what it depends on.
-func (s *Service) save(ctx context.Context, r *record) error {
+func (s *Service) save(ctx context.Context, stored record, r *record) error {
 	row, write := &r.row, s.DB.UpdateAgent
 	row.Revision++
 	row.UpdatedAt = db.Now()
@@ -100,6 +100,9 @@ func (s *Service) save(ctx context.Context, r *record) error {
 		return err
 	}
 	if err := write(ctx, *row); err != nil {
+		return err
+	}
+	if err := s.noteDestinations(ctx, *r, stored.callDestinations(), r.callDestinations()); err != nil {
 		return err
 	}
 	return s.DB.SetUses(ctx, r.dependent(), r.uses()...)

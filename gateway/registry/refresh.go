@@ -68,7 +68,7 @@ func (s *Service) RefreshAgent(ctx context.Context, p *access.Principal, folderK
 		if err := next.confirmMove(stored, confirmed, diff); err != nil {
 			return change.Entry{}, err
 		}
-		if err := s.save(ctx, &next); err != nil {
+		if err := s.save(ctx, stored, &next); err != nil {
 			return change.Entry{}, err
 		}
 		result = Refreshed{Agent: s.view(p, next), Changed: diff != "", Diff: diff}

@@ -45,6 +45,7 @@ type Service struct {
 	healthInterval time.Duration
 	unchecked      chan agentKey
 	callables      *change.Cache[agentKey, *Callable]
+	moves          *change.Cache[string, moves]
 }
 
 // New returns the service, or what is wrong with the options.
@@ -56,6 +57,7 @@ func New(options Options, deps Deps) (*Service, error) {
 	}
 	s := &Service{Deps: deps, maxCardSize: size, healthInterval: interval, unchecked: make(chan agentKey, maxUnchecked)}
 	s.callables = change.NewCache(deps.Hub, s.loadCallable)
+	s.moves = change.NewCache(deps.Hub, s.loadMoves)
 	return s, nil
 }
 

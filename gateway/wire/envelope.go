@@ -9,9 +9,11 @@ import (
 // The deciding keys of each kind of object in a request.
 var (
 	envelopeKeys = setOf(keyJSONRPC, keyID, keyMethod, keyParams)
-	paramsKeys   = setOf(keyTenant, keyID, keyTaskID, keyContextID, keySessionID, keyName, keyParent,
+	// conversationKeys are not A2A's, but its first draft and some frameworks name a conversation by them.
+	conversationKeys = setOf(keySessionID, keyThreadID, keyConversationID)
+	paramsKeys       = conversationKeys | setOf(keyTenant, keyID, keyTaskID, keyContextID, keyName, keyParent,
 		keyMessage, keyConfiguration, keyPushConfig, keyURL)
-	messageKeys       = setOf(keyTaskID, keyContextID, keyReferenceTaskIDs, keyParts, keyContent)
+	messageKeys       = conversationKeys | setOf(keyTaskID, keyContextID, keyReferenceTaskIDs, keyParts, keyContent)
 	configurationKeys = setOf(keyBlocking, keyReturnImmediately, keyPushConfig)
 	pushKeys          = setOf(keyTaskID, keyName, keyURL, keyPushConfig)
 )

@@ -8,8 +8,7 @@ func (r *Request) adopt(e *envelopeReader) error {
 	r.hasTenant, r.PushURLs = found.hasTenant, found.pushURLs
 	switch {
 	case r.Operation == "":
-		r.OtherIDs = appendID(found.tasks, found.nested...)
-		r.OtherIDs = appendID(r.OtherIDs, found.id, found.contextID, found.sessionID, found.messageContext)
+		return r.readExtraIDs()
 	case e.invalid != nil:
 		return e.invalid
 	case r.Operation.Sends():
@@ -27,7 +26,10 @@ func (r *Request) adoptSend(found *params) error {
 		return Errorf(CodeInvalidParams, `The request has no "message".`)
 	}
 	r.TaskIDs, r.ContextID = found.nested, found.messageContext
-	r.OtherIDs = appendID(found.tasks, found.id, found.contextID, found.sessionID)
+	r.HasMessage = true
+	r.Elsewhere = IDs{
+		Tasks: found.tasks, Conversations: appendID(found.conversations, found.contextID), Other: appendID(nil, found.id),
+	}
 	// Protobuf JSON leaves out a false, so in 0.3 REST a configuration without
 	// "blocking" means not to wait.
 	omittedFalse := r.Spoken == REST03 && found.hasConfiguration && !found.blocking
@@ -37,11 +39,12 @@ func (r *Request) adoptSend(found *params) error {
 
 func (r *Request) adoptTask(found *params) error {
 	r.TaskIDs = appendID(nil, r.route.task)
+	r.Elsewhere.Other = appendID(found.conversations, found.contextID, found.messageContext)
 	// Beside a push configuration, 1.0 and REST mean the configuration by "id".
 	if !r.Operation.IsPush() || r.Operation == ListPushConfigs || r.Spoken == JSONRPC03 {
 		r.TaskIDs = appendID(r.TaskIDs, found.id)
 	} else {
-		r.OtherIDs = appendID(nil, found.id)
+		r.Elsewhere.Other = appendID(r.Elsewhere.Other, found.id)
 	}
 	if r.TaskIDs = appendID(r.TaskIDs, found.tasks...); len(r.TaskIDs) == 0 {
 		return Errorf(CodeInvalidParams, "The request names no task. Give the task's id.")

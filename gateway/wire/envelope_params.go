@@ -13,7 +13,8 @@ const maxNamed = 1000
 // params holds what a request's parameters name. The method may come after
 // them in the body, so their meaning is settled afterwards, by adopt.
 type params struct {
-	id, contextID, sessionID string
+	id, contextID string
+	conversations []string
 	// tasks come from taskId, name and parent; nested from a message or a push
 	// configuration.
 	tasks, nested  []string
@@ -37,8 +38,8 @@ func (e *envelopeReader) readParams() {
 			e.found.id = e.text(k)
 		case keyContextID:
 			e.found.contextID = e.text(k)
-		case keySessionID:
-			e.found.sessionID = e.text(k)
+		case keySessionID, keyThreadID, keyConversationID:
+			e.found.conversations = appendID(e.found.conversations, e.text(k))
 		case keyURL:
 			e.found.url = e.text(k)
 		case keyMessage:
@@ -65,6 +66,8 @@ func (e *envelopeReader) readMessage() {
 			}
 		case keyContextID:
 			e.found.messageContext = e.text(k)
+		case keySessionID, keyThreadID, keyConversationID:
+			e.found.conversations = appendID(e.found.conversations, e.text(k))
 		case keyReferenceTaskIDs:
 			e.readReferences()
 		case keyParts:

@@ -12,6 +12,8 @@ type Summary struct {
 	// TaskID and ContextID are the ids that it gives the caller. Tasks that it
 	// only refers to, lists and push configurations give none.
 	TaskID, ContextID string
+	// SessionID is what A2A's first draft had for a context.
+	SessionID string
 	// State is empty unless it reports a task's state.
 	State a2a.TaskState
 	// ErrorCode is zero unless it is an error.
@@ -79,6 +81,8 @@ func (i *inspector) readMember(k key, depth int) {
 		i.TaskID = i.text()
 	case keyContextID:
 		i.ContextID = i.text()
+	case keySessionID:
+		i.SessionID = i.text()
 	case keyStatus:
 		i.readStatus()
 	case keyError, keyMessage:

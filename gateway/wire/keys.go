@@ -20,6 +20,8 @@ const (
 	keyTaskID
 	keyContextID
 	keySessionID
+	keyThreadID
+	keyConversationID
 	keyReferenceTaskIDs
 	keyName
 	keyParent
@@ -45,6 +47,7 @@ const (
 var spellings = map[key][]string{
 	keyJSONRPC: {"jsonrpc"}, keyID: {"id"}, keyMethod: {"method"}, keyParams: {"params"},
 	keyTenant: {"tenant"}, keyTaskID: {"taskId"}, keyContextID: {"contextId"}, keySessionID: {"sessionId"},
+	keyThreadID: {"threadId"}, keyConversationID: {"conversationId"},
 	keyReferenceTaskIDs: {"referenceTaskIds"}, keyName: {"name"}, keyParent: {"parent"},
 	keyMessage: {"message", "request", "msg"}, keyParts: {"parts"}, keyContent: {"content"},
 	keyConfiguration: {"configuration"}, keyBlocking: {"blocking"}, keyReturnImmediately: {"returnImmediately"},

@@ -39,8 +39,10 @@ type Request struct {
 	TaskIDs []string
 	// ContextID is the conversation that a message joins, or that a listing asks for.
 	ContextID string
-	// OtherIDs stand where A2A defines no id, but where an agent may read one.
-	OtherIDs []string
+	// Elsewhere holds the ids outside A2A's own fields, and all of an extra method's.
+	Elsewhere IDs
+	// HasMessage is set for a send, and for an extra method that carries a message.
+	HasMessage bool
 	// PushURLs lists every address that the request asks the agent to post to.
 	PushURLs []string
 	// Wait reports whether a send wants its answer only once the task is at rest.

@@ -96,17 +96,17 @@ func TestWhatARequestNames(t *testing.T) {
 		{"", call("message/send", `{"message":{"reference_task_ids":["r","r"],"task_id":"t","context_id":"c"}}`),
 			named{Operation: SendMessage, Tasks: "t r", Context: "c", Wait: true}},
 		{"", call("message/send", `{"id":"x","sessionId":"s","message":{"taskId":null,"metadata":{"taskId":"m","taskId":"n"}},"configuration":{"blocking":false}}`),
-			named{Operation: SendMessage, Others: "x s"}},
+			named{Operation: SendMessage, Others: "conversation:s other:x"}},
 		{"", call("SendStreamingMessage", `{"message":{},"configuration":{"return_immediately":true,"task_push_notification_config":{"url":"u","taskId":"t"}}}`),
 			named{Operation: SendStreamingMessage, Tasks: "t", Pushes: "u"}},
 		{"", call("tasks/pushNotificationConfig/set", `{"taskId":"t","pushNotificationConfig":{"id":"p","url":"u"}}`),
 			named{Operation: CreatePushConfig, Tasks: "t", Pushes: "u"}},
 		{"", call("tasks/pushNotificationConfig/get", `{"id":"t","taskId":"u","pushNotificationConfigId":"p"}`), named{Operation: GetPushConfig, Tasks: "t u"}},
-		{"", call("DeleteTaskPushNotificationConfig", `{"id":"p","taskId":"t"}`), named{Operation: DeletePushConfig, Tasks: "t", Others: "p"}},
+		{"", call("DeleteTaskPushNotificationConfig", `{"id":"p","taskId":"t"}`), named{Operation: DeletePushConfig, Tasks: "t", Others: "other:p"}},
 		{"", call("CreateTaskPushNotificationConfig", `{"taskId":"t","url":"u"}`), named{Operation: CreatePushConfig, Tasks: "t", Pushes: "u"}},
 		{"", call("ListTasks", `{"contextId":"c"}`), named{Operation: ListTasks, Context: "c"}},
-		{"", call("custom/echo", `{"id":"x","name":7,"message":{"contextId":"c"}}`), named{Others: "x c"}},
-		{"", call("custom/sum", `[1,2]`), named{}},
+		{"", call("custom/echo", `{"id":"x","name":7,"message":{"contextId":"c"}}`), named{Others: "task:x conversation:c conversation:x other:7"}},
+		{"", call("custom/sum", `[1,2]`), named{Others: "other:1 other:2"}},
 		{"POST /v1/message:send", `{"request":{"taskId":"t"},"configuration":{"push_notification":{"url":"u"}}}`, named{Operation: SendMessage, Tasks: "t", Pushes: "u"}},
 		{"POST /v1/message:send", `{"message":{}}`, named{Operation: SendMessage, Wait: true}},
 		{"POST /v1/tasks/t/pushNotificationConfigs", `{"parent":"tasks/u","config":{"name":"tasks/v/pushNotificationConfigs/p","pushNotificationConfig":{"url":"w"}}}`,
@@ -118,7 +118,7 @@ func TestWhatARequestNames(t *testing.T) {
 		{"GET /v1/card", ``, named{Operation: GetExtendedCard}},
 	} {
 		r := mustRead(t, c.line, c.body)
-		got := named{r.Operation, strings.Join(r.TaskIDs, " "), strings.Join(r.OtherIDs, " "), strings.Join(r.PushURLs, " "), r.ContextID, r.Wait}
+		got := named{r.Operation, strings.Join(r.TaskIDs, " "), describeIDs(r.Elsewhere), strings.Join(r.PushURLs, " "), r.ContextID, r.Wait}
 		if got != c.want {
 			t.Errorf("%s %s:\n got %+v\nwant %+v", c.line, c.body, got, c.want)
 		}
@@ -274,7 +274,7 @@ func FuzzReadBody(f *testing.F) {
 		} else if !r.Operation.Sends() {
 			return
 		}
-		known := appendID(appendID(nil, r.TaskIDs...), r.OtherIDs...)
+		known := appendID(appendID(nil, r.TaskIDs...), r.Elsewhere.Other...)
 		if lenient.Method != r.Method || r.Operation.Sends() && message.ContextID != r.ContextID ||
 			!cmp.Equal(known, appendID(known, named...), cmpopts.EquateEmpty()) {
 			t.Fatalf("read %+v, but an agent reads %+v", r, lenient)

@@ -18,8 +18,8 @@ type TaskPage struct {
 
 // ListedTask is one task of a [TaskPage].
 type ListedTask struct {
-	ID   string
-	JSON []byte
+	ID, ContextID string
+	JSON          []byte
 }
 
 // maxListed is far more tasks than a page is ever asked to hold.
@@ -52,7 +52,12 @@ func ReadTaskPage(d Dialect, body []byte) (TaskPage, error) {
 	}
 	page := TaskPage{NextPageToken: loose.NextPageToken, PageSize: loose.PageSize, TotalSize: loose.TotalSize}
 	for _, task := range loose.Tasks {
-		page.Tasks = append(page.Tasks, ListedTask{ID: gjson.GetBytes(task, "id").String(), JSON: task})
+		contextID := gjson.GetBytes(task, "contextId")
+		if !contextID.Exists() {
+			contextID = gjson.GetBytes(task, "context_id")
+		}
+		listed := ListedTask{ID: gjson.GetBytes(task, "id").String(), ContextID: contextID.String(), JSON: task}
+		page.Tasks = append(page.Tasks, listed)
 	}
 	return page, nil
 }

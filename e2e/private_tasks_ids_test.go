@@ -1,0 +1,157 @@
+package e2e
+
+import (
+	"context"
+	"fmt"
+	"io"
+	"net/http"
+	"strings"
+	"testing"
+
+	"github.com/tidwall/gjson"
+
+	"portico/e2e/harness"
+)
+
+func TestIDsStayPrivate(t *testing.T) {
+	runDialectScenes(t, map[string]func(*testing.T, dialectScene){
+		"outside the message":        conversationsAreClaimedAnywhere,
+		"an id that repeats":         aRepeatedIDIsNobodys,
+		"a repeat that is blocked":   aBlockedReplyStillRepeats,
+		"a caller who hangs up":      orphansGoToTheirContextsOwner,
+		"an extra method that lists": extraListsAreFiltered,
+	})
+}
+
+func privateTask(id, contextID, text string) string {
+	return fmt.Sprintf(`{"kind":"task","id":%q,"contextId":%q,"status":{"state":"working"},`+
+		`"artifacts":[{"artifactId":"a","parts":[{"kind":"text","text":%q}]}]}`, id, contextID, text)
+}
+
+func privateResult(result string) string { return `{"jsonrpc":"2.0","id":7,"result":` + result + `}` }
+
+func conversationsAreClaimedAnywhere(t *testing.T, s dialectScene) {
+	up, other := harness.NewUpstream(t, nil), s.admin.App(s.folder, "automation-user")
+	url := s.admin.Register(s.folder, up, harness.JSON{"bridge": true, "extraMethods": []string{"tasks/send", "notes/add"}}).URL
+	const message = `"message":{"messageId":"m","role":"user","parts":[{"kind":"text","text":"hi"}]}`
+	for i, way := range [][2]string{
+		{"", dialectCall("message/send", `{"contextId":"ID",`+message+`}`)},
+		{"", dialectCall("message/stream", `{"session_id":"ID",`+message+`}`)},
+		{"", privateSend(`"threadId":"ID"`)},
+		{"/message:send", `{"context_id":"ID",` + message + `}`},
+		{"", dialectCall("tasks/send", `{"sessionId":"ID",`+message+`}`)},
+		{"", dialectCall("tasks/send", `{"id":"ID",`+message+`}`)},
+		{"", dialectCall("notes/add", `{"to":{"conversation_ids":["ID"]}}`)},
+	} {
+		id := fmt.Sprint("thread-", i)
+		body := strings.Replace(way[1], "ID", id, 1)
+		s.caller.Post(url+way[0], body).OK().Has("echo")
+		before := len(up.Received())
+		other.Post(url+way[0], body).Has("Task not found")
+		other.Post(url, privateSend(`"contextId":"`+id+`"`)).Has("Task not found")
+		if len(up.Received()) != before {
+			t.Errorf("a stranger reached the agent with %s", body)
+		}
+	}
+}
+
+func aRepeatedIDIsNobodys(t *testing.T, s dialectScene) {
+	repeat := make(chan struct{})
+	up := harness.NewUpstream(t, func(w http.ResponseWriter, r *http.Request) {
+		body, _ := io.ReadAll(r.Body)
+		switch gjson.GetBytes(body, "method").String() {
+		case "message/send":
+			harness.WriteJSON(w, privateResult(privateTask("1", "c1", "first")))
+		case "message/stream":
+			harness.WriteEvent(w, privateResult(privateTask("1", "c1", "salary")))
+			harness.WriteEvent(w, privateResult(privateTask("1", "c1", "the end")))
+		case "tasks/resubscribe":
+			harness.WriteEvent(w, privateResult(privateTask("1", "c1", "first")))
+			select {
+			case <-repeat:
+				harness.WriteEvent(w, privateResult(privateTask("1", "c1", "salary")))
+			case <-r.Context().Done():
+			}
+		default:
+			harness.WriteJSON(w, privateResult(`{"tasks":[`+privateTask("1", "c1", "salary")+`]}`))
+		}
+	})
+	url, second := s.admin.Register(s.folder, up, nil).URL, s.admin.App(s.folder, "automation-user")
+	s.caller.Send(url, "hi").Is("result.id", "1")
+	subscription := s.caller.Stream(url, dialectCall("tasks/resubscribe", `{"id":"1"}`))
+	subscription.Next().Has("first")
+	answer := second.Post(url, harness.Message("message/stream", "salary")).Has("salary", "the end")
+	close(repeat)
+	subscription.Next().Is("error.code", "-32001").Lacks("salary")
+	for _, caller := range []*harness.Client{s.caller, second} {
+		caller.Post(url, privateGet("1")).Is("error.code", "-32001")
+		caller.Post(url, privateSend(`"contextId":"c1"`)).Is("error.code", "-32001")
+		caller.Post(url, dialectCall("ListTasks", `{}`), "A2A-Version", "1.0").Is("result.tasks", "[]")
+	}
+	s.admin.Trace(answer.Header).Is("outcome", "ok").Has("repeats ids")
+}
+
+func aBlockedReplyStillRepeats(t *testing.T, s dialectScene) {
+	up := harness.NewUpstream(t, func(w http.ResponseWriter, r *http.Request) {
+		body, _ := io.ReadAll(r.Body)
+		text := gjson.GetBytes(body, "params.message.parts.0.text").String()
+		harness.WriteJSON(w, privateResult(privateTask("1", harness.Unique("context"), text)))
+	})
+	rule := harness.JSON{"kind": "pii", "action": "block", "on": []string{"response"}}
+	url := s.admin.Register(s.folder, up, harness.JSON{"guardrails": []harness.JSON{rule}}).URL
+	s.caller.Send(url, "hi").Is("result.id", "1")
+	s.admin.Send(url, "4111 1111 1111 1111").Expect(http.StatusForbidden)
+	s.caller.Post(url, privateGet("1")).Is("error.code", "-32001")
+}
+
+func orphansGoToTheirContextsOwner(t *testing.T, s dialectScene) {
+	hangUp := make(chan context.CancelFunc, 1)
+	up := harness.NewUpstream(t, func(w http.ResponseWriter, r *http.Request) {
+		body, _ := io.ReadAll(r.Body)
+		params := gjson.GetBytes(body, "params")
+		switch id := params.Get("id").String() + params.Get("message.taskId").String(); {
+		case params.Get("message.contextId").String() == "own":
+			(<-hangUp)()
+			<-r.Context().Done()
+		case gjson.GetBytes(body, "method").String() == "ListTasks":
+			harness.WriteJSON(w, privateResult(`{"tasks":[`+privateTask("orphan-listed", "own", "booked")+`]}`))
+		case strings.HasPrefix(id, "orphan"):
+			harness.WriteJSON(w, privateResult(privateTask(id, "own", "booked")))
+		default:
+			harness.WriteJSON(w, `{"jsonrpc":"2.0","id":7,"error":{"code":-32001,"message":"No such task"}}`)
+		}
+	})
+	url, stranger := s.admin.Register(s.folder, up, nil).URL, s.admin.App(s.folder, "automation-user")
+	ctx, cancel := context.WithCancel(t.Context())
+	hangUp <- cancel
+	if response, err := http.DefaultClient.Do(s.caller.Request(http.MethodPost, url, privateSend(`"contextId":"own"`)).WithContext(ctx)); err == nil {
+		t.Fatal("the caller got an answer", response.Body.Close())
+	}
+	stranger.Post(url, privateSend(`"contextId":"the stranger's"`)).Has("No such task")
+	for i, way := range []string{
+		privateGet("ID"), dialectCall("tasks/cancel", `{"id":"ID"}`), dialectCall("tasks/resubscribe", `{"id":"ID"}`), privateSend(`"taskId":"ID"`),
+	} {
+		body, before := strings.Replace(way, "ID", fmt.Sprint("orphan-", i), 1), len(up.Received())
+		if got, want := stranger.Post(url, body), stranger.Post(url, strings.Replace(way, "ID", "none", 1)); got.Body != want.Body {
+			t.Errorf("an orphan gives a stranger %s, and an unknown task %s", got.Body, want.Body)
+		}
+		for _, got := range up.Received()[before:] {
+			if gjson.Get(got.Body, "method").String() != "tasks/get" || gjson.Get(got.Body, "params.historyLength").Raw != "0" {
+				t.Errorf("a stranger sent the agent %s", got.Body)
+			}
+		}
+		if s.caller.Post(url, body).Has("booked"); up.Last().Body != body {
+			t.Errorf("the agent got %s, want %s", up.Last().Body, body)
+		}
+	}
+	stranger.Post(url, dialectCall("ListTasks", `{}`), "A2A-Version", "1.0").Is("result.tasks", "[]")
+	s.caller.Post(url, dialectCall("ListTasks", `{}`), "A2A-Version", "1.0").Is("result.tasks.0.id", "orphan-listed")
+}
+
+func extraListsAreFiltered(t *testing.T, s dialectScene) {
+	up := dialectUpstream(t, privateResult(`[`+privateTask("1", "own", "salary")+`]`))
+	url := s.admin.Register(s.folder, up, harness.JSON{"extraMethods": []string{"tasks/list"}}).URL
+	s.caller.Post(url, privateSend(`"contextId":"own"`)).OK()
+	s.admin.Post(url, dialectCall("tasks/list", `{}`)).Is("result", "[]")
+	s.caller.Post(url, dialectCall("tasks/list", `{}`)).Has("salary")
+}

@@ -1,0 +1,12 @@
+package ownership
+
+import (
+	"testing"
+
+	"portico/db/dbtest"
+)
+
+func TestMain(m *testing.M) {
+	defer dbtest.StopPostgres()
+	m.Run()
+}

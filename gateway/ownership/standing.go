@@ -1,0 +1,145 @@
+package ownership
+
+import (
+	"context"
+	"slices"
+
+	"portico/db"
+	"portico/gateway/fault"
+)
+
+// standing is how an id relates to a caller. Of an id's standings at several
+// destinations, the greatest counts.
+type standing int
+
+const (
+	unowned standing = iota
+	// expired is a task of the caller's that was not used for the retention.
+	expired
+	// mineIdle is such a context. It stays the caller's, but vouches for no task.
+	mineIdle
+	// mineStale is the caller's, with a last use that is due for renewal.
+	mineStale
+	mine
+	theirs
+	// repeated is an id that the agent gave to two callers.
+	repeated
+)
+
+func (s standing) isFree() bool  { return s <= expired }
+func (s standing) isMine() bool  { return mineIdle <= s && s <= mine }
+func (s standing) isInUse() bool { return s == mineStale || s == mine }
+func (s standing) isTaken() bool { return s >= theirs }
+
+// elsewhere is the standing of an id that is yet to be stored at a current destination.
+func (s standing) elsewhere() standing {
+	if s == mine {
+		return mineStale
+	}
+	return s
+}
+
+// standings holds those of some refs. Any other is unowned.
+type standings map[ref]standing
+
+func (s standings) some(refs []ref, test func(standing) bool) bool {
+	return slices.ContainsFunc(refs, func(r ref) bool { return test(s[r]) })
+}
+
+func (s standings) those(refs []ref, test func(standing) bool) []ref {
+	return slices.DeleteFunc(slices.Clone(refs), func(r ref) bool { return !test(s[r]) })
+}
+
+func (s standings) allMine(refs []ref) bool {
+	return !s.some(refs, func(found standing) bool { return !found.isMine() })
+}
+
+// holders are stored rows by their keys.
+type holders map[key]db.Ownership
+
+func holdersOf(rows []db.Ownership) holders {
+	stored := make(holders, len(rows))
+	for _, row := range rows {
+		stored[key(row.Key)] = row
+	}
+	return stored
+}
+
+// standings looks refs up at all of the agent's destinations at once.
+func (s *Service) standings(ctx context.Context, scope Scope, refs []ref) (standings, error) {
+	stored, err := s.lookUp(ctx, scope, refs)
+	if err != nil {
+		return nil, err
+	}
+	found := make(standings, len(refs))
+	for _, r := range refs {
+		found[r], _ = s.judge(scope, r, stored)
+	}
+	return found, nil
+}
+
+func (s *Service) lookUp(ctx context.Context, scope Scope, refs []ref) (holders, error) {
+	keys := append(scope.keys(scope.Current, refs...), scope.pastKeys(refs...)...)
+	rows, err := s.DB.FindOwnerships(ctx, bytesOf(keys))
+	return holdersOf(rows), err
+}
+
+// judge gives a ref's standing, and whether it is taken at any destination.
+func (s *Service) judge(scope Scope, r ref, stored holders) (found standing, taken bool) {
+	owner := scope.owner()
+	at := func(destinations []string) (least, greatest standing) {
+		least = repeated
+		for _, k := range scope.keys(destinations, r) {
+			here := s.standingAt(k, owner, stored)
+			least, greatest = min(least, here), max(greatest, here)
+		}
+		return least, greatest
+	}
+	least, found := at(scope.Current)
+	if least != found {
+		found = found.elsewhere()
+	}
+	_, former := at(scope.Former)
+	_, linked := at(scope.Linked)
+	if found = max(found, former.elsewhere()); found == unowned || linked == repeated {
+		found = linked.elsewhere()
+	}
+	for _, k := range scope.keys(scope.Current, r) {
+		if row, held := stored[k]; found.isTaken() {
+			s.recent.put(k, db.Nobody, s.now())
+		} else if held {
+			s.recent.put(k, owner, row.UsedAt.Time)
+		}
+	}
+	return found, found.isTaken() || linked.isTaken()
+}
+
+func (s *Service) standingAt(k key, owner int64, stored holders) standing {
+	switch row, held := stored[k]; {
+	case !held:
+		return unowned
+	case row.Owner == db.Nobody:
+		return repeated
+	case row.Owner != owner:
+		return theirs
+	case row.UsedAt.Before(s.expiredBefore()) && k.kind() == taskKind:
+		return expired
+	case row.UsedAt.Before(s.expiredBefore()):
+		return mineIdle
+	case s.now().Sub(row.UsedAt.Time) > s.renewAfter():
+		return mineStale
+	}
+	return mine
+}
+
+// What a caller is told of a call that the database failed.
+const (
+	notContacted  = "The agent was not contacted."
+	replyWithheld = "The agent was contacted, but its reply is withheld."
+)
+
+func unavailable(cause error, contact string) error {
+	return fault.New(fault.StorageUnavailable,
+		"Portico's database, which keeps tasks private, is full, locked or out of reach. %s Try again shortly.", contact,
+	).Because(cause)
+}
