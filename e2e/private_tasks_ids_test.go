@@ -10,6 +10,7 @@ import (
 
 	"github.com/tidwall/gjson"
 
+	"portico/e2e/browser"
 	"portico/e2e/harness"
 )
 
@@ -154,4 +155,14 @@ func extraListsAreFiltered(t *testing.T, s dialectScene) {
 	s.caller.Post(url, privateSend(`"contextId":"own"`)).OK()
 	s.admin.Post(url, dialectCall("tasks/list", `{}`)).Is("result", "[]")
 	s.caller.Post(url, dialectCall("tasks/list", `{}`)).Has("salary")
+}
+
+func TestTheTracePageWarnsOfRepeatedIDs(t *testing.T) {
+	t.Parallel()
+	p := harness.Start(t, harness.Config{})
+	s, admin := newDialectScene(t, p), p.Administrator()
+	url := s.admin.Register(s.folder, dialectUpstream(t, privateResult(privateTask("1", "c1", "done"))), nil).URL
+	s.caller.Send(url, "first").OK()
+	call := s.admin.Trace(s.admin.Send(url, "second").OK().Header).Text("callId")
+	browser.SignedIn(t, admin, "/traces/"+call).See("the agent repeats ids").Shot("trace-repeated-id")
 }

@@ -33,7 +33,7 @@ func sendIn(contextID string) wire.Request {
 }
 
 func TestOwnersAtPastDestinations(t *testing.T) {
-	onEachEngine(t, func(t *testing.T, f *fixture) {
+	onEachEngine(t, func(_ *testing.T, f *fixture) {
 		f.note(moved(alice, "a"), "task", "context")
 		f.note(moved(alice, "a"), "both", "both")
 		f.note(moved(bob, "b"), "both", "both")

@@ -100,7 +100,7 @@ func (m moves) historyOf(r record) History {
 		}
 	}
 	own, followed := len(all), map[agentKey]bool{}
-	for i := 0; i < len(all); i++ {
+	for i := 0; i < len(all); i++ { //nolint:intrange // The list grows as it is read.
 		for _, agent := range m.visitors[all[i]] {
 			if followed[agent] {
 				continue
