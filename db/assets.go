@@ -1,6 +1,9 @@
 package db
 
-import "context"
+import (
+	"context"
+	"encoding/json"
+)
 
 // Asset is a named value in a folder. The value is sealed, whatever its type.
 type Asset struct {
@@ -12,6 +15,7 @@ type Asset struct {
 	Type           string
 	Username       string
 	AllowedOrigins JSON[[]string]
+	Binding        JSON[json.RawMessage]
 	Sealed         []byte
 	CreatedAt      Time
 }

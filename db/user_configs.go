@@ -7,13 +7,17 @@ type UserConfig struct {
 	AgentID      string
 	PrincipalID  string
 	ConnectionID string
+	// Assigned says that the connection is, or was, a shared one. Storing works it out.
+	Assigned bool
 }
 
 // SetUserConfig stores or replaces a principal's choice.
 func (d *DB) SetUserConfig(ctx context.Context, config UserConfig) error {
-	return d.execNamed(ctx, `INSERT INTO user_configs (agent_id, principal_id, connection_id)
-		VALUES (:agent_id, :principal_id, :connection_id)
-		ON CONFLICT (agent_id, principal_id) DO UPDATE SET connection_id = excluded.connection_id`, config)
+	return d.execNamed(ctx, `INSERT INTO user_configs (agent_id, principal_id, connection_id, assigned)
+		VALUES (:agent_id, :principal_id, :connection_id,
+			EXISTS (SELECT 1 FROM connections WHERE id = :connection_id AND owner_id IS NULL))
+		ON CONFLICT (agent_id, principal_id)
+		DO UPDATE SET connection_id = excluded.connection_id, assigned = excluded.assigned`, config)
 }
 
 // DeleteUserConfig removes a principal's choice, if there is one.

@@ -232,7 +232,8 @@ func TestAnAssignedConnectionIsNotItsUsersToChange(t *testing.T) {
 	})
 	agent := s.register(harness.JSON{"connectionId": s.bearer(s.Admin, s.folder, "default"), "userConnectionTemplateId": template})
 	own, configs := s.bearer(user.Client, s.folder, "own"), agent.Path+"/user-configs"
-	credentialAttach(s.Admin, agent, user.ID, s.bearer(s.Admin, s.folder, "assigned")).OK()
+	assigned := s.bearer(s.Admin, s.folder, "assigned")
+	credentialAttach(s.Admin, agent, user.ID, assigned).OK()
 
 	user.Do(http.MethodDelete, configs+"/me", nil).Expect(http.StatusForbidden).Has("Agents.Edit")
 	credentialAttach(user.Client, agent, "me", own).Expect(http.StatusForbidden)
@@ -240,9 +241,16 @@ func TestAnAssignedConnectionIsNotItsUsersToChange(t *testing.T) {
 	user.Console.Get(s.page(configs)).OK().Has("(shared)").Lacks("Detach")
 	s.arrives(user.Client, agent, "Authorization", "Bearer assigned")
 
+	s.Admin.Do(http.MethodDelete, s.folder+"/connections/"+assigned, nil).OK()
+	user.Do(http.MethodDelete, configs+"/me", nil).Expect(http.StatusForbidden)
+	credentialAttach(user.Client, agent, "me", own).Expect(http.StatusForbidden)
+	s.unavailable(user.Client, agent)
+
 	credentialAttach(s.Admin, agent, user.ID, "").OK()
 	credentialAttach(user.Client, agent, "me", own).OK()
 	user.Console.Get(s.page(configs)).OK().Has("Detach")
+	user.Do(http.MethodDelete, s.folder+"/connections/"+own, nil).OK()
+	user.Do(http.MethodDelete, configs+"/me", nil).OK()
 }
 
 func TestCardFetchesUseTheSameCredentials(t *testing.T) {

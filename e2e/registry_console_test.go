@@ -34,16 +34,13 @@ func TestRegistryFromFirstStartToTrace(t *testing.T) {
 	b.Click("Add agent").See("The agent was saved").Click("Agents").See(markup, "Tide tables").Shot("agents")
 	b.Fill("Search agents", "tide").Gone(markup)
 
-	// The mask keeps the secret; a new value replaces it.
+	// A stored secret stays until it is replaced.
 	b.Click("Tide tables").Click("Edit").See(host.URL + "/rpc").Lacks(registrySecret).Shot("agent-edit")
-	if got := b.Value("Header value"); got != "****" {
-		t.Errorf("the header reads back as %q", got)
-	}
-	b.Fill("Name", "Tides").Click("Save").See("The agent was saved")
+	b.See("Stored").Lacks("****").Fill("Name", "Tides").Click("Save").See("The agent was saved")
 	caller := p.As(b.Click("Access tokens").Click("Create token").Fill("Name", "Journey").Click("Create token").See("Copy this now").Value("Token"))
 	caller.Send(agentURL, "hi").OK().Has("echo: hi")
 	host.wantLastKey(t, registrySecret)
-	b.Click("Agents").Click("Tides").Click("Edit").Fill("Header value", "a-newer-key").Click("Save").See("The agent was saved")
+	b.Click("Agents").Click("Tides").Click("Edit").Click("Replace").Fill("Header value", "a-newer-key").Click("Save").See("The agent was saved")
 	call := caller.Send(agentURL, "again").OK()
 	host.wantLastKey(t, "a-newer-key")
 

@@ -36,6 +36,9 @@ func (s *Service) hashInput(ctx context.Context, typed *string) (*string, error)
 }
 
 func (s *Service) hashPassword(ctx context.Context, typed string) (string, error) {
+	if strings.HasPrefix(tidy(typed), mask) {
+		return "", fault.Invalid("password", "A password cannot begin with %s, which stands for a stored one.", mask)
+	}
 	if err := password.Validate(typed); err != nil {
 		return "", err
 	}

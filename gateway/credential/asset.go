@@ -2,7 +2,9 @@ package credential
 
 import (
 	"context"
+	"encoding/json"
 	"errors"
+	"slices"
 	"strings"
 	"time"
 
@@ -18,24 +20,31 @@ type Asset struct {
 	Name string    `json:"name"`
 	Type AssetType `json:"type"`
 	// Value is masked if the type is secret.
-	Value    string `json:"value"`
-	Username string `json:"username,omitempty"`
-	// AllowedOrigins is empty for an asset that any agent of the folder can be sent.
-	AllowedOrigins []string  `json:"allowedOrigins"`
-	CreatedAt      time.Time `json:"createdAt"`
-	UsedBy         []Use     `json:"usedBy,omitzero"`
+	Value          string        `json:"value"`
+	Username       string        `json:"username,omitempty"`
+	AllowedOrigins []string      `json:"allowedOrigins"`
+	SentTo         []Destination `json:"sentTo,omitempty" doc:"The origins and relays that a secret is bound to."`
+	Waiting        []Destination `json:"waiting,omitempty" doc:"Where agents would send a secret, and may not until it is approved."`
+	EnteredByYou   bool          `json:"enteredByYou,omitempty" doc:"You entered the secret, and may send it somewhere new."`
+	CreatedAt      time.Time     `json:"createdAt"`
+	UsedBy         []Use         `json:"usedBy,omitzero"`
 }
 
 // Reference is how a header names the asset.
 func (a Asset) Reference() string { return "%ASSETS/" + a.Name + "%" }
 
+// Unrestricted reports whether any agent of the folder can be sent the value.
+func (a Asset) Unrestricted() bool {
+	return slices.Contains(a.AllowedOrigins, AnyOrigin) || len(a.AllowedOrigins) == 0 && !a.Type.Secret()
+}
+
 // FindAsset gives an asset of a folder.
 func (s *Service) FindAsset(ctx context.Context, p *access.Principal, folderKey, id string) (Asset, error) {
-	_, asset, err := s.findAsset(ctx, p, folderKey, id, access.AssetsView)
+	folder, asset, err := s.findAsset(ctx, p, folderKey, id, access.AssetsView)
 	if err != nil {
 		return Asset{}, err
 	}
-	return s.describeAsset(ctx, asset)
+	return s.describeAsset(ctx, p, folder, asset)
 }
 
 // ListAssets gives a folder's assets by name.
@@ -55,7 +64,7 @@ func (s *Service) ListAssets(ctx context.Context, p *access.Principal, folderKey
 		if err != nil {
 			return none, err
 		}
-		if items[i], err = s.describeAsset(ctx, asset); err != nil {
+		if items[i], err = s.describeAsset(ctx, p, folder, asset); err != nil {
 			return none, err
 		}
 	}
@@ -68,29 +77,30 @@ func (s *Service) CreateAsset(ctx context.Context, p *access.Principal, folderKe
 	if err != nil {
 		return Asset{}, err
 	}
-	asset, err := in.applyTo(openAsset{Asset: db.Asset{ID: db.NewID(), FolderID: folder.ID, CreatedAt: db.Now()}})
-	if err != nil {
-		return Asset{}, err
-	}
+	blank := openAsset{Asset: db.Asset{ID: db.NewID(), FolderID: folder.ID, CreatedAt: db.Now()}}
+	var asset openAsset
 	err = s.Hub.Apply(ctx, p.Actor(), func(ctx context.Context) (change.Entry, error) {
+		if asset, err = s.revisedAsset(ctx, p, folder, blank, in); err != nil {
+			return change.Entry{}, err
+		}
 		return assetEntry(folder, "asset.create", asset.Name, nil, asset.audited()), s.storeAsset(ctx, asset, s.DB.CreateAsset)
 	})
 	if err != nil {
 		return Asset{}, err
 	}
-	return s.describeAsset(ctx, asset)
+	return s.describeAsset(ctx, p, folder, asset)
 }
 
 // UpdateAsset changes an asset. Allowing more origins, or changing the type,
 // needs the value again.
 func (s *Service) UpdateAsset(ctx context.Context, p *access.Principal, folderKey, id string, in AssetInput) (Asset, error) {
-	var asset openAsset
-	err := s.Hub.Apply(ctx, p.Actor(), func(ctx context.Context) (change.Entry, error) {
-		folder, old, err := s.findAsset(ctx, p, folderKey, id, access.AssetsEdit)
-		if err != nil {
+	var folder *access.Folder
+	var old, asset openAsset
+	err := s.Hub.Apply(ctx, p.Actor(), func(ctx context.Context) (_ change.Entry, err error) {
+		if folder, old, err = s.findAsset(ctx, p, folderKey, id, access.AssetsEdit); err != nil {
 			return change.Entry{}, err
 		}
-		if asset, err = in.applyTo(old); err != nil {
+		if asset, err = s.revisedAsset(ctx, p, folder, old, in); err != nil {
 			return change.Entry{}, err
 		}
 		return assetEntry(folder, "asset.update", asset.Name, old.audited(), asset.audited()), s.storeAsset(ctx, asset, s.DB.UpdateAsset)
@@ -98,7 +108,7 @@ func (s *Service) UpdateAsset(ctx context.Context, p *access.Principal, folderKe
 	if err != nil {
 		return Asset{}, err
 	}
-	return s.describeAsset(ctx, asset)
+	return s.describeAsset(ctx, p, folder, asset)
 }
 
 // DeleteAsset removes an asset, even one in use. Calls that refer to it then fail.
@@ -128,6 +138,9 @@ func (s *Service) findAsset(ctx context.Context, p *access.Principal, folderKey,
 }
 
 func (s *Service) storeAsset(ctx context.Context, asset openAsset, write func(context.Context, db.Asset) error) (err error) {
+	if asset.Binding.V, err = json.Marshal(asset.binding); err != nil {
+		return err
+	}
 	if asset.Sealed, err = s.DB.Seal("assets", asset.ID, asset.value); err != nil {
 		return err
 	}
@@ -142,17 +155,31 @@ func (s *Service) storeAsset(ctx context.Context, asset openAsset, write func(co
 func (a openAsset) audited() Asset {
 	return Asset{
 		ID: a.ID, Name: a.Name, Type: AssetType(a.Type), Value: Mask, Username: a.Username,
-		AllowedOrigins: append([]string{}, a.AllowedOrigins.V...), CreatedAt: a.CreatedAt.Time,
+		AllowedOrigins: append([]string{}, a.AllowedOrigins.V...), SentTo: a.binding.SentTo, CreatedAt: a.CreatedAt.Time,
 	}
 }
 
-func (s *Service) describeAsset(ctx context.Context, a openAsset) (view Asset, err error) {
+func (s *Service) describeAsset(
+	ctx context.Context, p *access.Principal, folder *access.Folder, a openAsset,
+) (view Asset, err error) {
 	if view = a.audited(); !view.Type.Secret() {
 		view.Value = a.value
 	}
-	view.UsedBy, err = s.DB.ListDependents(ctx, db.AssetRef(a.FolderID, a.FoldedName))
+	view.EnteredByYou = a.enteredBy(p.ID)
+	if view.UsedBy, err = s.DB.ListDependents(ctx, db.AssetRef(a.FolderID, a.FoldedName)); err != nil {
+		return Asset{}, err
+	}
+	if !slices.ContainsFunc(seeDestinations, func(held access.Permissions) bool { return p.Can(folder, held) }) {
+		view.SentTo = nil
+		return view, nil
+	}
+	uses, err := s.assetUses(ctx, a)
+	view.Waiting = slices.DeleteFunc(destinationsOf(uses), func(to Destination) bool { return !a.admits(to) || a.permits(to) })
 	return view, err
 }
+
+// seeDestinations are the permissions that show where an asset goes, which mere callers must not learn.
+var seeDestinations = []access.Permissions{access.AssetsEdit, access.AgentsCreate, access.AgentsEdit, access.TracesView}
 
 func assetEntry(folder *access.Folder, action, name string, before, after any) change.Entry {
 	return change.Entry{TenantID: folder.TenantID, FolderID: folder.ID, Action: action, Object: name, Before: before, After: after}

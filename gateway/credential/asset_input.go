@@ -45,11 +45,12 @@ type AssetInput struct {
 	Type           *AssetType      `json:"type,omitempty" doc:"secret (the default), text, bool, integer, credential, windows-credential or key-value-list."`
 	Value          json.RawMessage `json:"value,omitempty" doc:"A string. A bool, an integer or a key-value list may also be given as JSON."`
 	Username       *string         `json:"username,omitempty"`
-	AllowedOrigins *[]string       `json:"allowedOrigins,omitempty" doc:"The only origins that the value is sent to. Empty allows any."`
+	AllowedOrigins *[]string       `json:"allowedOrigins,omitempty" doc:"The only origins that the value is sent to. With none, a secret goes only where whoever entered it chose. A lone * allows any."`
+	Approve        []Destination   `json:"approve,omitempty" doc:"More destinations for a secret. Unless you entered its value, send that too."`
 }
 
-// applyTo returns a valid asset: old with the input's changes.
-func (in AssetInput) applyTo(old openAsset) (openAsset, error) {
+// applyTo returns a valid asset: old with a principal's changes, but for its binding.
+func (in AssetInput) applyTo(old openAsset, principalID string) (openAsset, error) {
 	next := old
 	next.Name, next.Username = trim(valueOr(in.Name, old.Name)), trim(valueOr(in.Username, old.Username))
 	next.FoldedName = strings.ToLower(next.Name)
@@ -62,16 +63,24 @@ func (in AssetInput) applyTo(old openAsset) (openAsset, error) {
 	}
 	var originsErr, valueErr error
 	next.AllowedOrigins.V, originsErr = cleanOrigins(valueOr(in.AllowedOrigins, old.AllowedOrigins.V))
-	next.value, valueErr = in.value(old, kind, originsErr == nil && widens(old.AllowedOrigins.V, next.AllowedOrigins.V))
+	next.value, valueErr = in.value(old, kind, originsErr == nil && old.widenedBy(next.AllowedOrigins.V, principalID))
 	return next, errors.Join(checkAssetName(next.Name), valueErr, checkUsername(next.Username), originsErr)
 }
 
-func (in AssetInput) value(old openAsset, kind AssetType, widened bool) (string, error) {
+// typedValue is the mask if the input keeps the value.
+func (in AssetInput) typedValue(old openAsset) string {
 	var typed *string
 	if given := gjson.ParseBytes(in.Value); given.Type != gjson.Null {
 		typed = new(given.String())
 	}
-	value := typedSecret(typed, old.value)
+	return typedSecret(typed, old.value)
+}
+
+func (in AssetInput) value(old openAsset, kind AssetType, widened bool) (string, error) {
+	value := in.typedValue(old)
+	if value == old.value && !AssetType(old.Type).Secret() {
+		return kind.clean(value) // It was read and sent back, whatever it begins with.
+	}
 	if value == Mask && old.value != "" && string(kind) != old.Type {
 		// Otherwise a secret could be turned into text, and read.
 		return "", fault.Invalid("value", "Changing the type needs the value again.")
@@ -129,8 +138,11 @@ func cleanOrigins(typed []string) ([]string, error) {
 		if text = trim(text); text == "" {
 			continue
 		}
-		origin := originOf(text)
-		if origin == "" || strings.Contains(origin, "*") {
+		origin := exactOrigin(text)
+		if text == AnyOrigin {
+			origin = AnyOrigin
+		}
+		if origin == "" {
 			return nil, fault.Invalid(fmt.Sprintf("allowedOrigins[%d]", i),
 				"Entry %d is not an origin. Write each in full and without wildcards, as in https://agent.example.com.", i+1)
 		}
@@ -138,11 +150,33 @@ func cleanOrigins(typed []string) ([]string, error) {
 			origins = append(origins, origin)
 		}
 	}
+	if len(origins) > 1 && slices.Contains(origins, AnyOrigin) {
+		return nil, fault.Invalid("allowedOrigins", "* allows every origin. Give it alone, or remove it.")
+	}
 	return origins, nil
 }
 
-// widens reports whether next lets a value go anywhere that old did not. No
-// origins at all allow every one.
-func widens(old, next []string) bool {
-	return len(old) > 0 && (len(next) == 0 || slices.ContainsFunc(next, func(origin string) bool { return !slices.Contains(old, origin) }))
+// exactOrigin is empty unless the text is a URL with no wildcard in its host.
+func exactOrigin(text string) string {
+	if origin := originOf(trim(text)); !strings.Contains(origin, "*") {
+		return origin
+	}
+	return ""
+}
+
+// widenedBy reports whether a principal needs the value again to set these allowed origins.
+func (a openAsset) widenedBy(next []string, principalID string) bool {
+	known := a.AllowedOrigins.V
+	switch {
+	case slices.Contains(known, AnyOrigin):
+		return false
+	case len(known) > 0 && len(next) == 0:
+		return true
+	case len(known) == 0 && (!a.bindable() || a.enteredBy(principalID)):
+		return false
+	}
+	for _, to := range a.binding.SentTo {
+		known = append(slices.Clip(known), to.Origin)
+	}
+	return slices.ContainsFunc(next, func(origin string) bool { return !slices.Contains(known, origin) })
 }

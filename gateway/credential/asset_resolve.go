@@ -2,9 +2,9 @@ package credential
 
 import (
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
-	"slices"
 	"strings"
 
 	"golang.org/x/net/http/httpguts"
@@ -19,7 +19,8 @@ type assetKey struct{ folderID, foldedName string }
 // openAsset is an asset with its value. The zero one does not exist.
 type openAsset struct {
 	db.Asset
-	value string
+	value   string
+	binding binding
 }
 
 func (s *Service) loadAsset(ctx context.Context, key assetKey) (openAsset, error) {
@@ -35,7 +36,7 @@ func (s *Service) loadAsset(ctx context.Context, key assetKey) (openAsset, error
 func (s *Service) unsealAsset(row db.Asset) (openAsset, error) {
 	asset := openAsset{Asset: row}
 	err := s.DB.Unseal("assets", row.ID, row.Sealed, &asset.value)
-	return asset, err
+	return asset, errors.Join(err, json.Unmarshal(row.Binding.V, &asset.binding))
 }
 
 // addAssets adds the headers that refer to assets. One that gives way to the
@@ -55,7 +56,7 @@ func (s *Service) addAssets(ctx context.Context, p *access.Principal, t *Target,
 			}
 		}
 		value, err := h.value.expand(func(name string) (string, error) {
-			value, err := s.assetValue(ctx, t, name)
+			value, err := s.assetValue(ctx, p, t, name)
 			sent = append(sent, value)
 			return value, err
 		})
@@ -69,7 +70,7 @@ func (s *Service) addAssets(ctx context.Context, p *access.Principal, t *Target,
 	return nil
 }
 
-func (s *Service) assetValue(ctx context.Context, t *Target, name string) (string, error) {
+func (s *Service) assetValue(ctx context.Context, p *access.Principal, t *Target, name string) (string, error) {
 	asset, err := s.assets.Get(ctx, assetKey{t.Folder.ID, strings.ToLower(name)})
 	if err != nil {
 		return "", err
@@ -77,15 +78,18 @@ func (s *Service) assetValue(ctx context.Context, t *Target, name string) (strin
 	unreadable := func(why string) *fault.Error {
 		return fault.New(fault.CredentialUnavailable, "A header of this agent refers to the asset %q, %s", name, why)
 	}
-	allowed, origin := asset.AllowedOrigins.V, t.planned().to.Origin
+	to := t.planned().to
 	switch {
 	case asset.ID == "":
 		return "", unreadable("which is not in the agent's folder. Create it there, or change the header.")
 	case AssetType(asset.Type) == KeyValueList:
 		return "", unreadable("which is a key-value list. A header needs an asset with a single value.")
-	case len(allowed) > 0 && !slices.Contains(allowed, origin):
+	case !asset.admits(to):
 		return "", unreadable("which may not be sent to this agent. Add the agent's origin to the asset's allowed origins.").
-			Because(fmt.Errorf("%s is not among the allowed origins", origin))
+			Because(fmt.Errorf("%s is not among the allowed origins", to.Origin))
+	case !asset.permits(to) && !asset.sendsDraft(p, t):
+		return "", unreadable("which is not approved for this agent. Ask whoever entered its value to approve that, or enter it again.").
+			Because(fmt.Errorf("%s, by this route, is somewhere new for the asset", to.Origin))
 	case !httpguts.ValidHeaderFieldValue(asset.value):
 		return "", unreadable("whose value has a line break or a control character. Enter the value again.")
 	}

@@ -24,13 +24,14 @@ func (s *Service) ConnectionFingerprint(ctx context.Context, p *access.Principal
 	return fingerprintOf(l.Secrets), nil
 }
 
-// AssetFingerprint is for those who may change the asset. It is zero unless the type is secret.
+// AssetFingerprint is for those who may change the asset. It covers where the value
+// may go, and is zero unless the type is secret.
 func (s *Service) AssetFingerprint(ctx context.Context, p *access.Principal, folderKey, id string) (Fingerprint, error) {
 	_, asset, err := s.findAsset(ctx, p, folderKey, id, access.AssetsEdit)
 	if err != nil || !AssetType(asset.Type).Secret() {
 		return Fingerprint{}, err
 	}
-	return fingerprintOf(asset.value), nil
+	return fingerprintOf([]any{asset.value, asset.binding.SentTo}), nil
 }
 
 // HeadersFingerprint covers the headers whose values are hidden.

@@ -42,8 +42,8 @@ func (s *Service) FindMyAgent(ctx context.Context, p *access.Principal, agent Ag
 // hasPersonalChoice only decides on a notice, so a failure to read counts as no.
 func (s *Service) hasPersonalChoice(ctx context.Context, agent Agent) bool {
 	choices, _ := s.choices.Get(ctx, agent.AgentID)
-	for _, id := range choices {
-		if l, _ := s.links.Get(ctx, id); l != nil && l.personal() {
+	for _, choice := range choices {
+		if l, _ := s.links.Get(ctx, choice.ConnectionID); l != nil && l.personal() {
 			return true
 		}
 	}

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"slices"
 
+	"portico/db"
 	"portico/gateway/access"
 	"portico/gateway/fault"
 )
@@ -42,14 +43,20 @@ func (s *Service) ownChoice(ctx context.Context, agentID, principalID string) (s
 		return "", nil
 	}
 	choices, err := s.choices.Get(ctx, agentID)
-	return choices[principalID], err
+	return choices[principalID].ConnectionID, err
 }
 
-func (s *Service) loadChoices(ctx context.Context, agentID string) (map[string]string, error) {
+// isAssigned reports whether a shared connection was set for a principal, even one deleted since.
+func (s *Service) isAssigned(ctx context.Context, agentID, principalID string) (bool, error) {
+	choices, err := s.choices.Get(ctx, agentID)
+	return choices[principalID].Assigned, err
+}
+
+func (s *Service) loadChoices(ctx context.Context, agentID string) (map[string]db.UserConfig, error) {
 	configs, err := s.DB.ListUserConfigs(ctx, agentID)
-	choices := make(map[string]string, len(configs))
+	choices := make(map[string]db.UserConfig, len(configs))
 	for _, c := range configs {
-		choices[c.PrincipalID] = c.ConnectionID
+		choices[c.PrincipalID] = c
 	}
 	return choices, err
 }
@@ -120,6 +127,9 @@ func (s *Service) addProof(ctx context.Context, creds *Credentials) (err error) 
 
 // askToReconnect turns a failure that the user can mend into a link to do so.
 func (s *Service) askToReconnect(ctx context.Context, p *access.Principal, t *Target, own string, failure error) error {
+	if assigned, _ := s.isAssigned(ctx, t.AgentID, p.ID); assigned {
+		return failure
+	}
 	if errors.Is(failure, errDeleted) {
 		return s.authRequired(p, t, "Your connection for this agent was deleted. Connect again, or detach it, at")
 	}

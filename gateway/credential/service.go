@@ -41,7 +41,7 @@ type Service struct {
 	links  *change.Cache[string, *link]
 	assets *change.Cache[assetKey, openAsset]
 	// choices maps an agent to the connection that is set for each principal.
-	choices *change.Cache[string, map[string]string]
+	choices *change.Cache[string, map[string]db.UserConfig]
 
 	slots    sync.Map // connection id → *slot
 	renewals singleflight.Group

@@ -3,7 +3,6 @@ package credential
 import (
 	"net/url"
 	"slices"
-	"strings"
 	"sync"
 
 	"portico/db"
@@ -29,6 +28,8 @@ type Target struct {
 	// through which users connect their own accounts.
 	ConnectionID string
 	TemplateID   string
+	// DraftOf is set while the agent has changes that are not saved: it is the agent without them.
+	DraftOf *Sending
 
 	once sync.Once
 	plan plan
@@ -74,9 +75,8 @@ func (t *Target) makePlan() {
 func Uses(folderID string, headers []Header, connectionID, templateID string) []db.Used {
 	var uses []db.Used
 	for _, h := range headers {
-		value, _ := parseTemplate(h.Value)
-		for _, name := range value.assets() {
-			uses = append(uses, db.AssetRef(folderID, strings.ToLower(name)))
+		for _, name := range h.assets() {
+			uses = append(uses, db.AssetRef(folderID, name))
 		}
 	}
 	if connectionID != "" {

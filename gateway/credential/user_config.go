@@ -148,8 +148,8 @@ func (s *Service) replaceableChoice(ctx context.Context, p *access.Principal, fo
 	if err != nil || id == "" || p.Can(folder, access.AgentsEdit) {
 		return id, err
 	}
-	l, err := s.links.Get(ctx, id)
-	if err == nil && l != nil && !l.personal() {
+	assigned, err := s.isAssigned(ctx, agentID, principalID)
+	if assigned {
 		err = fault.New(fault.PermissionDenied,
 			"A shared connection is assigned to you for this agent, and changing that takes Agents.Edit. Ask the agent's administrator.")
 	}

@@ -21,14 +21,16 @@ func (r *pass) applyAsset(ctx context.Context, in *place, path string, wanted As
 	wanted.Type = wanted.kind()
 	input := overlay(credential.AssetInput{Username: new(""), AllowedOrigins: &[]string{}}, wanted)
 	stored := find(in.held.assets, func(a credential.Asset) bool { return sameName(a.Name, wanted.Name) })
+	update := func(ctx context.Context) (credential.Asset, error) {
+		return r.Credential.UpdateAsset(ctx, r.p, in.Key, stored.ID, input)
+	}
+	mistakes := len(r.mistakes)
 	settled := settle(ctx, r, entry[credential.Asset, Asset]{
 		path: path, step: Step{Kind: kindAsset, Folder: in.Name, Name: wanted.Name}, wanted: wanted, stored: stored, describe: describeAsset,
 		create: func(ctx context.Context) (credential.Asset, error) {
 			return r.Credential.CreateAsset(ctx, r.p, in.Key, input)
 		},
-		update: func(ctx context.Context) (credential.Asset, error) {
-			return r.Credential.UpdateAsset(ctx, r.p, in.Key, stored.ID, input)
-		},
+		update: update,
 		secrets: func(ctx context.Context) (credential.Fingerprint, error) {
 			return r.Credential.AssetFingerprint(ctx, r.p, in.Key, stored.ID)
 		},
@@ -37,8 +39,14 @@ func (r *pass) applyAsset(ctx context.Context, in *place, path string, wanted As
 		standIn(ctx, r, func(ctx context.Context) (credential.Asset, error) {
 			return r.Credential.CreateAsset(ctx, r.p, in.Key, credential.AssetInput{Name: input.Name, Value: []byte(`"stand-in"`)})
 		})
+	} else if len(r.mistakes) == mistakes && settled.Type.Secret() && !settled.EnteredByYou && hasValue(wanted) {
+		// The same value is no step of the plan, but whoever gives it may send it to the document's agents.
+		_, err := update(ctx)
+		r.ok(err)
 	}
 }
+
+func hasValue(a Asset) bool { return strings.TrimSpace(a.Value) != credential.Mask }
 
 // kind is the asset's type, however it was typed.
 func (a Asset) kind() credential.AssetType {

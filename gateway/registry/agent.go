@@ -103,6 +103,9 @@ type AgentInput struct {
 	// ReviewOrigin refuses, with a [*ForeignEndpointError], a fetched card whose
 	// endpoint is on an origin that the user has not named.
 	ReviewOrigin bool `json:"-"`
+	// ReviewOverride refuses in the same way a card from a new origin, while the
+	// endpoint override from before still sends calls elsewhere.
+	ReviewOverride bool `json:"-"`
 	// CheckHealth has an agent with a fetched card checked at once, for someone
 	// who is about to look at it.
 	CheckHealth bool `json:"-"`

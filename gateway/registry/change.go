@@ -84,6 +84,9 @@ func (s *Service) write(ctx context.Context, p *access.Principal, in AgentInput,
 		if err := s.save(ctx, stored, &next); err != nil {
 			return change.Entry{}, err
 		}
+		if err := s.bindAssets(ctx, p, stored, next); err != nil {
+			return change.Entry{}, err
+		}
 		if stored.saved() {
 			return s.entry(p, "agent.update", stored, next), nil
 		}
@@ -110,6 +113,9 @@ func (s *Service) revise(ctx context.Context, p *access.Principal, stored record
 		return record{}, err
 	}
 	if err := next.reviewOrigin(stored, source, in.ReviewOrigin); err != nil {
+		return record{}, err
+	}
+	if err := next.reviewOverride(stored, source, in.ReviewOverride); err != nil {
 		return record{}, err
 	}
 	return next, s.bind(ctx, p, stored, &next, in)

@@ -28,6 +28,7 @@ var slugPattern = regexp.MustCompile(`^[a-z0-9-]{1,100}$`)
 // mistake in them. Where the secrets may go is for bind to say.
 func (s *Service) configure(ctx context.Context, p *access.Principal, stored record, in AgentInput) (record, error) {
 	next := stored
+	next.draftOf = new(stored.sending())
 	change.Set(&next.row.Active, in.Active)
 	setTrimmed(&next.row.ConnectionID, in.ConnectionID)
 	setTrimmed(&next.row.TemplateID, in.UserConnectionTemplateID)

@@ -17,9 +17,15 @@ type ForeignEndpointError struct {
 	CardOrigin     string
 	EndpointOrigin string
 	EndpointURL    string
+	// Overridden says that the endpoint is not the card's, but an override made for the previous card.
+	Overridden bool
 }
 
 func (e *ForeignEndpointError) Error() string {
+	if e.Overridden {
+		return fmt.Sprintf("The card now comes from %s, but the endpoint override still sends calls and their credentials to %s.",
+			e.CardOrigin, e.EndpointOrigin)
+	}
 	return fmt.Sprintf("The card came from %s, but it names an endpoint on %s, where calls and their credentials would go.", e.CardOrigin, e.EndpointOrigin)
 }
 
@@ -47,6 +53,10 @@ func (r record) destinations() []credential.Destination {
 	return append(r.callDestinations(), r.destination(r.row.CardURL))
 }
 
+func (r record) sending() credential.Sending {
+	return credential.Sending{Headers: r.headers, To: r.destinations()}
+}
+
 // beyond gives those of some destinations that are not among the known ones.
 func beyond(known, some []credential.Destination) []credential.Destination {
 	return slices.DeleteFunc(slices.Clone(some), func(to credential.Destination) bool { return slices.Contains(known, to) })
@@ -59,6 +69,12 @@ func beyond(known, some []credential.Destination) []credential.Destination {
 func (s *Service) bind(ctx context.Context, p *access.Principal, stored record, next *record, in AgentInput) error {
 	moved, to := len(beyond(stored.destinations(), next.destinations())) > 0, next.callDestinations()
 	return errors.Join(next.setHeaders(stored, in, moved), s.checkDefault(ctx, p, stored, *next, to), s.checkTemplate(ctx, p, stored, *next, to))
+}
+
+// bindAssets is bind for the assets that the headers refer to. It writes, so it
+// comes after the agent is saved; a draft's requests are checked as they are sent.
+func (s *Service) bindAssets(ctx context.Context, p *access.Principal, stored, next record) error {
+	return s.Credential.BindAssets(ctx, p, next.folder, next.row.ID, stored.sending(), next.sending())
 }
 
 // bindToCardURL is bind for the request that fetches a card, which is sent before
@@ -102,6 +118,21 @@ func (r *record) reviewOrigin(stored record, source cardSource, refuse bool) err
 		r.notices = append(r.notices, foreign.Error()+" If that is wrong, set endpoint.url.")
 		break
 	}
+	return nil
+}
+
+// reviewOverride is reviewOrigin for an override that stays while the card URL moves to another origin.
+func (r *record) reviewOverride(stored record, source cardSource, refuse bool) error {
+	override, from := r.settings.Endpoint.URL, originOf(r.row.CardURL)
+	if source.kind != SourceURL || override == "" || override != stored.settings.Endpoint.URL ||
+		from == originOf(stored.row.CardURL) || from == originOf(override) {
+		return nil
+	}
+	kept := &ForeignEndpointError{CardOrigin: from, EndpointOrigin: originOf(override), EndpointURL: override, Overridden: true}
+	if refuse {
+		return fault.Invalid("endpoint.url", "%s Clear or correct it, or confirm it when you save.", kept).Because(kept)
+	}
+	r.notices = append(r.notices, kept.Error())
 	return nil
 }
 

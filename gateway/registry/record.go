@@ -28,6 +28,8 @@ type record struct {
 	// card is nil in a list, and until a new agent has one.
 	card    *card.Card
 	notices []string
+	// draftOf is set once an input is applied: it is what the stored agent sends.
+	draftOf *credential.Sending
 }
 
 func newRecord(folder *access.Folder) record {
@@ -137,7 +139,7 @@ func (r record) dialects() []wire.Dialect {
 func (r record) target(address *url.URL) *credential.Target {
 	return &credential.Target{
 		Folder: r.folder, AgentID: r.row.ID, AgentSlug: r.row.Slug, URL: address, RelayID: r.row.RelayID, CAPEM: r.settings.CAPEM,
-		Headers: r.headers, ConnectionID: r.row.ConnectionID, TemplateID: r.row.TemplateID,
+		Headers: r.headers, ConnectionID: r.row.ConnectionID, TemplateID: r.row.TemplateID, DraftOf: r.draftOf,
 	}
 }
 

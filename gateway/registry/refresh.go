@@ -71,6 +71,9 @@ func (s *Service) RefreshAgent(ctx context.Context, p *access.Principal, folderK
 		if err := s.save(ctx, stored, &next); err != nil {
 			return change.Entry{}, err
 		}
+		if err := s.bindAssets(ctx, p, stored, next); err != nil {
+			return change.Entry{}, err
+		}
 		result = Refreshed{Agent: s.view(p, next), Changed: diff != "", Diff: diff}
 		return s.entry(p, "agent.refresh", stored, next), nil
 	})

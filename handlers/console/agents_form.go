@@ -72,7 +72,13 @@ func (h *Handler) refuseAgent(c echo.Context, typed registry.AgentInput, refusal
 	if typed.BuildCard != nil {
 		editor.Skills = len(typed.BuildCard.Skills)
 	}
-	editor.Foreign, _ = errors.AsType[*registry.ForeignEndpointError](refusal)
+	editor.Review = readReview(readForm(c))
+	if foreign, warned := errors.AsType[*registry.ForeignEndpointError](refusal); warned {
+		editor.Foreign, editor.Review = foreign, agents.Review{Card: reviewedCard(typed)}
+		if !foreign.Overridden {
+			editor.Review.Suggested = foreign.EndpointURL
+		}
+	}
 	return h.refuse(c, refusal, agents.Form(editor))
 }
 

@@ -38,7 +38,27 @@ func readAgent(f form) (registry.AgentInput, error) {
 			noRelay = fault.Invalid("relayId", "Choose a relay, or the Standard connection type.")
 		}
 	}
+	review := readReview(f)
+	in.ReviewOverride = review.Card != reviewedCard(in)
+	if in.ReviewOverride && review.Suggested != "" && in.Endpoint.URL == review.Suggested {
+		// The form filled it in from another card, and nobody chose it for this one.
+		in.Endpoint.URL = ""
+		f.values.Set("endpoint.url", "")
+		f.values.Del(agents.SuggestedField)
+	}
 	return in, errors.Join(f.Err(), noRelay)
+}
+
+func readReview(f form) agents.Review {
+	return agents.Review{Card: f.Text(agents.ReviewedCardField), Suggested: f.Text(agents.SuggestedField)}
+}
+
+// reviewedCard names the card that an input fetches. It is empty if the input brings its own.
+func reviewedCard(in registry.AgentInput) string {
+	if in.CardURL == nil || in.CardJSON != nil && trimTyped(*in.CardJSON) != "" {
+		return ""
+	}
+	return trimTyped(*in.CardURL + " " + *in.RelayID)
 }
 
 func readAgentHeaders(f form) *[]credential.Header {

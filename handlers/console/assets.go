@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"errors"
 
+	"github.com/a-h/templ"
 	"github.com/labstack/echo/v4"
 
 	"portico/gateway/access"
@@ -18,7 +19,11 @@ func (h *Handler) listAssets(c echo.Context) error {
 	if err != nil {
 		return err
 	}
-	return h.render(c, credentials.Assets(list.Items, h.assetRights(c), credentialPages(c, list.Next)))
+	relays, err := h.Relay.Offered(c.Request().Context(), principal(c), folderKey(c))
+	if err != nil {
+		return err
+	}
+	return h.render(c, credentials.Assets(list.Items, h.assetRights(c), relays, credentialPages(c, list.Next)))
 }
 
 func (h *Handler) newAsset(c echo.Context) error {
@@ -38,33 +43,42 @@ func (h *Handler) createAsset(c echo.Context) error {
 }
 
 func (h *Handler) showAsset(c echo.Context) error {
-	asset, err := h.Credential.FindAsset(c.Request().Context(), principal(c), folderKey(c), c.Param("id"))
+	page, err := h.assetPage(c)
 	if err != nil {
 		return err
 	}
-	return h.render(c, credentials.EditAsset(asset, h.assetRights(c)))
+	return h.render(c, page)
+}
+
+func (h *Handler) assetPage(c echo.Context) (templ.Component, error) {
+	asset, err := h.Credential.FindAsset(c.Request().Context(), principal(c), folderKey(c), c.Param("id"))
+	if err != nil {
+		return nil, err
+	}
+	relays, err := h.Relay.Offered(c.Request().Context(), principal(c), folderKey(c))
+	return credentials.EditAsset(asset, h.assetRights(c), relays), err
 }
 
 func (h *Handler) updateAsset(c echo.Context) error {
-	ctx := c.Request().Context()
-	stored, err := h.Credential.FindAsset(ctx, principal(c), folderKey(c), c.Param("id"))
+	page, err := h.assetPage(c)
 	if err != nil {
 		return err
 	}
 	in, valueField := readAsset(readForm(c))
-	asset, err := h.Credential.UpdateAsset(ctx, principal(c), folderKey(c), stored.ID, in)
+	asset, err := h.Credential.UpdateAsset(c.Request().Context(), principal(c), folderKey(c), c.Param("id"), in)
 	if err != nil {
-		return h.refuse(c, blameAssetValue(err, valueField), credentials.EditAsset(stored, h.assetRights(c)))
+		return h.refuse(c, blameAssetValue(err, valueField), page)
 	}
 	return h.assetSaved(c, asset)
 }
 
 func (h *Handler) assetSaved(c echo.Context, asset credential.Asset) error {
-	flash := ui.Flash{Tone: ui.Success, Text: "Saved. Refer to it in a header as " + asset.Reference()}
-	if len(asset.AllowedOrigins) == 0 {
-		flash = ui.Flash{Tone: ui.Warning, Text: "Saved with no allowed origins, so any agent in this folder can be sent " + asset.Reference()}
+	if len(asset.Waiting) > 0 {
+		return h.redirectWith(c, folderURL(c, "assets", asset.ID), ui.Flash{
+			Tone: ui.Warning, Text: "Saved. Some agents that refer to it are not sent it until you approve them below.",
+		})
 	}
-	return h.redirectWith(c, folderURL(c, "assets"), flash)
+	return h.redirect(c, folderURL(c, "assets"), "Saved. Refer to it in a header as "+asset.Reference())
 }
 
 func (h *Handler) deleteAsset(c echo.Context) error {
@@ -94,6 +108,7 @@ func readAsset(f form) (in credential.AssetInput, valueField string) {
 	value, _ := json.Marshal(f.Text(valueField)) // a string always encodes
 	return credential.AssetInput{
 		Name: f.String("name"), Type: &kind, Value: value, Username: f.String("username"), AllowedOrigins: new(f.Lines("allowedOrigins")),
+		Approve: credentials.Approved(f.List("approve")),
 	}, valueField
 }
 

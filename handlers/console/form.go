@@ -11,7 +11,9 @@ import (
 
 	"github.com/labstack/echo/v4"
 
+	"portico/gateway/credential"
 	"portico/gateway/fault"
+	"portico/web/templates/ui"
 )
 
 // form reads a posted form, or one row of it. Its pointers suit an operation's
@@ -28,7 +30,18 @@ func readForm(c echo.Context) form {
 		*f.errs = append(*f.errs, fault.New(fault.InvalidInput, "The form could not be read. Reload the page and try again."))
 	}
 	f.values = c.Request().PostForm
+	f.keepStoredSecrets()
 	return f
+}
+
+// keepStoredSecrets reads as the mask each stored secret that was neither replaced nor removed.
+func (f form) keepStoredSecrets() {
+	for _, key := range slices.Collect(maps.Keys(f.values)) {
+		name, stored := strings.CutSuffix(key, ui.StoredSuffix)
+		if stored && f.Text(name) == "" && !f.values.Has(name+ui.RemoveSuffix) {
+			f.values.Set(name, credential.Mask)
+		}
+	}
 }
 
 // Err reports the values read so far that were not of their type.

@@ -28,6 +28,12 @@ ui.on('input', '[data-agent-card]', ({ form, value }) => {
   suggestSlug(name);
 });
 
+// The address that a warning filled in was the old card's. The server drops it too.
+ui.on('input', '[name=cardUrl]', ({ form }) => {
+  const override = form.elements['endpoint.url'];
+  if (override.value === form.elements.suggestedEndpoint?.value) override.value = '';
+});
+
 function splitHeader(field) {
   const [name, value] = field.closest('.row').querySelectorAll('input');
   const line = field.value.match(/^\s*([\w!#$%&'*+.^`|~-]+)\s*:\s*(\S.*?)\s*$/);

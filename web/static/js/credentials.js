@@ -11,9 +11,9 @@ ui.on('change', '[data-upload]', async (picker) => {
   field.dispatchEvent(new Event('input', { bubbles: true }));
 });
 
-ui.each('[data-while-empty]', (warning) => {
-  const field = warning.closest('form').elements[warning.dataset.whileEmpty];
-  const update = () => { warning.hidden = field.value.trim() !== ''; };
+ui.each('[data-any-origin]', (warning) => {
+  const field = warning.closest('form').elements.allowedOrigins;
+  const update = () => { warning.hidden = field.value.trim() !== '*'; };
   field.addEventListener('input', update);
   update();
 });

@@ -95,5 +95,11 @@ ui.each('#main', (main) => {
   queueMicrotask(() => refused.focus());
 });
 
-// Typing replaces a stored secret's mask instead of adding to it.
-ui.on('focusin', '[data-secret]', (field) => field.value === '****' && field.select());
+ui.on('click', '[data-replace]', (button) => {
+  const secret = button.closest('.stored-secret');
+  const field = secret.querySelector('[data-secret]');
+  const replacing = secret.toggleAttribute('data-replacing', button.dataset.replace === 'begin');
+  field.value = '';
+  secret.querySelectorAll(':checked').forEach((remove) => { remove.checked = false; });
+  (replacing ? field : secret.querySelector('[data-replace=begin]')).focus();
+});

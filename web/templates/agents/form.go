@@ -23,6 +23,9 @@ const (
 	ReachField    = "connectionType"
 	ReachStandard = "standard"
 	ReachRelay    = "relay"
+
+	ReviewedCardField = "reviewedCard"
+	SuggestedField    = "suggestedEndpoint"
 )
 
 // Editor is the form that adds or edits an agent.
@@ -38,6 +41,16 @@ type Editor struct {
 	Rights      Rights
 	// Foreign is set when the fetched card names an endpoint on another origin.
 	Foreign *registry.ForeignEndpointError
+	// Review is the last such warning, which outlasts other refusals.
+	Review Review
+}
+
+// Review is what the warning about an endpoint was about.
+type Review struct {
+	// Card says which card it was: its URL and its relay.
+	Card string
+	// Suggested is the address that the form put in the endpoint override, if any.
+	Suggested string
 }
 
 func (e Editor) isNew() bool { return e.Agent.ID == "" }

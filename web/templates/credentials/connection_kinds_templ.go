@@ -125,7 +125,7 @@ func kindFields(f ConnectionForm) templ.Component {
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
-				templ_7745c5c3_Err = ui.Secret(ui.Field{Name: "password", Label: "Password", Value: f.Password}).Render(ctx, templ_7745c5c3_Buffer)
+				templ_7745c5c3_Err = ui.Secret(ui.Field{Name: "password", Label: "Password", Value: f.Password, Removable: true}).Render(ctx, templ_7745c5c3_Buffer)
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
@@ -217,7 +217,7 @@ func oauthFields(f ConnectionForm) templ.Component {
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
-				templ_7745c5c3_Err = ui.Secret(ui.Field{Name: "clientSecret", Label: "Client secret", Value: f.ClientSecret, Optional: f.Kind != credential.ClientCredentials}).Render(ctx, templ_7745c5c3_Buffer)
+				templ_7745c5c3_Err = ui.Secret(ui.Field{Name: "clientSecret", Label: "Client secret", Value: f.ClientSecret, Removable: true, Optional: f.Kind != credential.ClientCredentials}).Render(ctx, templ_7745c5c3_Buffer)
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
@@ -442,7 +442,7 @@ func googleFields(f ConnectionForm) templ.Component {
 				}()
 			}
 			ctx = templ.InitializeContext(ctx)
-			templ_7745c5c3_Err = ui.Secret(ui.Field{Name: "serviceAccountKey", Label: "JSON key", Value: f.ServiceAccountKey, Rows: 4, Mono: true}).Render(ctx, templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = ui.Secret(ui.Field{Name: "serviceAccountKey", Label: "JSON key", Value: f.ServiceAccountKey, Removable: true, Rows: 4, Mono: true}).Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}

@@ -153,7 +153,7 @@ func userRow(user access.User) templ.Component {
 		var templ_7745c5c3_Var6 string
 		templ_7745c5c3_Var6, templ_7745c5c3_Err = templ.JoinStringErrs(signInMethods(user))
 		if templ_7745c5c3_Err != nil {
-			return templ.Error{Err: templ_7745c5c3_Err, FileName: `directory/users.templ`, Line: 41, Col: 27}
+			return templ.Error{Err: templ_7745c5c3_Err, FileName: `web/templates/directory/users.templ`, Line: 41, Col: 27}
 		}
 		_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var6))
 		if templ_7745c5c3_Err != nil {
@@ -268,8 +268,8 @@ func UserForm(user access.User, signIns []access.SignIn, currentSignIn string) t
 					return templ_7745c5c3_Err
 				}
 				templ_7745c5c3_Err = ui.Secret(ui.Field{
-					Name: "password", Label: "Password", Value: user.Password, Optional: true,
-					Hint: passwordHint + " Changing it signs the user out. Leave it empty for single sign-on alone.",
+					Name: "password", Label: "Password", Value: user.Password, Optional: true, Removable: true,
+					Hint: passwordHint + " Changing it signs the user out. With none, only single sign-on works.",
 				}).Render(ctx, templ_7745c5c3_Buffer)
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err

@@ -13,6 +13,12 @@ import (
 // mask is how a stored secret reads back. Sending it again keeps the secret.
 const mask = "****"
 
+// A secret's name with one of these suffixes is sent if the secret is stored, and if it is to be removed.
+const (
+	StoredSuffix = ".stored"
+	RemoveSuffix = ".remove"
+)
+
 // Field describes one input. In a refused form it shows what was typed in
 // place of Value, and the problem that names it.
 type Field struct {
@@ -37,6 +43,8 @@ type Field struct {
 	ReadOnly  bool
 	Mono      bool
 	HideLabel bool
+	// Removable offers to delete a stored secret.
+	Removable bool
 	// Override keeps Value even in a refused form.
 	Override bool
 
@@ -72,11 +80,25 @@ func (f Field) checked(ctx context.Context, value string, stored bool) bool {
 	return stored
 }
 
-// concealed drops any value but the mask, so that no page can carry a secret.
-func (f Field) concealed() Field {
-	if f.Value != mask {
-		f.Value = ""
+// stored tells whether a secret field stands for a stored value. Rows come back
+// as they were typed, so there only the refused form knows.
+func (f Field) stored(ctx context.Context) bool {
+	if typed := refusalOf(ctx).Typed; typed != nil && f.Override {
+		return typed.Has(f.Name + StoredSuffix)
 	}
+	return f.Value == mask
+}
+
+// replacement is the input for a stored secret's new value. The stylesheet tells
+// by its placeholder whether it is empty.
+func (f Field) replacement() Field {
+	f.Required, f.Placeholder = false, "New value"
+	return f
+}
+
+// concealed drops the value, so that no page can carry a secret.
+func (f Field) concealed() Field {
+	f.Value = ""
 	attrs := templ.Attributes{"data-secret": true, "autocomplete": "new-password", "spellcheck": "false"}
 	if f.Rows > 0 {
 		attrs["autocomplete"] = "off"
