@@ -64,7 +64,8 @@ func Open(ctx context.Context, config Config) (*DB, error) {
 	if err != nil {
 		return nil, err
 	}
-	for _, step := range []func(context.Context) error{d.migrate, d.checkKeys, d.loadInstallation, d.loadJournal} {
+	steps := []func(context.Context) error{d.migrate, d.checkKeys, d.loadInstallation, d.sealConversations, d.loadJournal}
+	for _, step := range steps {
 		if err := step(ctx); err != nil {
 			return nil, errors.Join(err, d.Close())
 		}

@@ -7,80 +7,167 @@ import (
 	"github.com/a2aproject/a2a-go/v2/a2a"
 )
 
-// Turn is one message of a conversation, and what came of it.
+// Turn is one message of a conversation, and what came of it. The methods that
+// take a Conversation mean its turn numbered Turn, unless they list several.
 type Turn struct {
-	ConversationID string
-	Number         int
-	MessageID      string
+	Number    int
+	MessageID string
 	// Digest tells a repeated message from another one with the same id.
-	Digest string
+	Digest string `db:"-"`
 	State  a2a.TaskState
 	// Request is the caller's message as an event of A2A 1.0.
-	Request string
-	Reply   JSON[*a2a.Message]
-	Files   JSON[[]*a2a.Artifact]
+	Request string          `db:"-"`
+	Reply   *a2a.Message    `db:"-"`
+	Files   []*a2a.Artifact `db:"-"`
 	// Transcript is JSON: the turn as the model saw it.
-	Transcript string
-	// Weight is the transcript's cost against the model's history budget, and
-	// Size that of the request, the reply and the files in an answer.
-	Weight, Size int
-	UpdatedAt    Time
+	Transcript string `db:"-"`
+	// Weight is the transcript's cost against the model's history budget.
+	Weight    int
+	UpdatedAt Time
+}
+
+// turnRow is a turn with those of its sealed parts that were asked for.
+type turnRow struct {
+	Turn
+	Measured
+	SealedDigest, SealedRequest, SealedReply, SealedFiles, SealedTranscript []byte
+}
+
+func (k conversationKey) openTurn(row turnRow) (Turn, error) {
+	t := row.Turn
+	err := errors.Join(
+		k.openText(partDigest, t.Number, row.SealedDigest, &t.Digest),
+		k.openText(partRequest, t.Number, row.SealedRequest, &t.Request),
+		k.openJSON(partReply, t.Number, row.SealedReply, &t.Reply),
+		k.openJSON(partFiles, t.Number, row.SealedFiles, &t.Files),
+		k.openText(partTranscript, t.Number, row.SealedTranscript, &t.Transcript))
+	return t, err
+}
+
+func (d *DB) readTurns(ctx context.Context, c Conversation, charge Charge, query string, args ...any) ([]Turn, error) {
+	rows, err := charged[turnRow](ctx, d, charge, query, append([]any{c.ID}, args...)...)
+	turns := make([]Turn, len(rows))
+	for i, row := range rows {
+		if turns[i], err = c.key.openTurn(row); err != nil {
+			return nil, err
+		}
+		rows[i] = turnRow{}
+	}
+	return turns, err
 }
 
 // CreateTurn stores a turn as it begins.
-func (d *DB) CreateTurn(ctx context.Context, turn Turn) error { return d.insert(ctx, "turns", turn) }
+func (d *DB) CreateTurn(ctx context.Context, c Conversation, turn Turn) error {
+	return d.exec(ctx, `INSERT INTO turns (conversation_id, number, message_id, state, weight, updated_at,
+			sealed_digest, sealed_transcript, sealed_request, size, digest, reply, files, transcript, request)
+		VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, 0, '', '', '', '', '')`,
+		c.ID, c.Turn, turn.MessageID, string(c.State), turn.Weight, c.UpdatedAt,
+		c.key.seal(partDigest, c.Turn, []byte(turn.Digest)), c.key.seal(partTranscript, c.Turn, []byte(turn.Transcript)),
+		c.key.seal(partRequest, c.Turn, []byte(turn.Request)))
+}
 
 // SaveTurnWork stores what a turn has produced so far.
-func (d *DB) SaveTurnWork(ctx context.Context, turn Turn) error {
-	return d.execNamed(ctx, `UPDATE turns SET files = :files, transcript = :transcript, weight = :weight, size = :size
-		WHERE conversation_id = :conversation_id AND number = :number`, turn)
+func (d *DB) SaveTurnWork(ctx context.Context, c Conversation, turn Turn) error {
+	files, err := c.key.sealJSON(partFiles, c.Turn, turn.Files)
+	if err != nil {
+		return err
+	}
+	return d.exec(ctx, `UPDATE turns SET sealed_files = $3, sealed_transcript = $4, weight = $5
+		WHERE conversation_id = $1 AND number = $2`,
+		c.ID, c.Turn, files, c.key.seal(partTranscript, c.Turn, []byte(turn.Transcript)), turn.Weight)
 }
 
 // EndTurn gives the conversation's latest turn its state and reply.
 func (d *DB) EndTurn(ctx context.Context, ended Conversation) error {
-	return d.execNamed(ctx, `UPDATE turns SET state = :state, reply = :reply, updated_at = :updated_at
-		WHERE conversation_id = :id AND number = :turn`, ended)
+	reply, err := ended.key.sealJSON(partReply, ended.Turn, ended.Reply)
+	if err != nil {
+		return err
+	}
+	return d.exec(ctx, `UPDATE turns SET state = $3, sealed_reply = $4, updated_at = $5
+		WHERE conversation_id = $1 AND number = $2`, ended.ID, ended.Turn, string(ended.State), reply, ended.UpdatedAt)
 }
 
-// FindTurnByMessage gives the number and digest of the turn that a message began.
-func (d *DB) FindTurnByMessage(ctx context.Context, conversationID, messageID string) (Turn, error) {
-	return one[Turn](ctx, d, `SELECT number, digest FROM turns WHERE conversation_id = $1 AND message_id = $2`, conversationID, messageID)
+// FindTurnByMessage gives the number, state and digest of the turn that a message began.
+func (d *DB) FindTurnByMessage(ctx context.Context, c Conversation, messageID string) (Turn, error) {
+	row, err := one[turnRow](ctx, d, `SELECT number, state, sealed_digest FROM turns
+		WHERE conversation_id = $1 AND message_id = $2`, c.ID, messageID)
+	if err != nil {
+		return Turn{}, err
+	}
+	return c.key.openTurn(row)
 }
 
 // FindTurnOutcome gives a turn's state, reply, files and time.
-func (d *DB) FindTurnOutcome(ctx context.Context, conversationID string, number int) (Turn, error) {
-	return one[Turn](ctx, d, `SELECT state, reply, files, updated_at FROM turns WHERE conversation_id = $1 AND number = $2`,
-		conversationID, number)
+func (d *DB) FindTurnOutcome(ctx context.Context, c Conversation, charge Charge) (Turn, error) {
+	const total = `length(sealed_reply) + length(sealed_files)`
+	return first(d.readTurns(ctx, c, charge, `SELECT number, state, updated_at, `+total+` AS total,
+		CASE WHEN `+total+` <= CAST($1 AS BIGINT) THEN sealed_reply END AS sealed_reply,
+		CASE WHEN `+total+` <= CAST($1 AS BIGINT) THEN sealed_files END AS sealed_files
+		FROM turns WHERE conversation_id = $2 AND number = $3`, c.Turn))
 }
 
-// ListTranscripts gives the newest transcripts before a turn that fit the budget together, oldest first.
-func (d *DB) ListTranscripts(ctx context.Context, conversationID string, before, budget int) ([]string, error) {
-	return many[string](ctx, d, `SELECT transcript FROM turns WHERE conversation_id = $1 AND number IN (
-			SELECT number FROM (SELECT number, sum(weight) OVER (ORDER BY number DESC) AS total
-				FROM turns WHERE conversation_id = $1 AND number < $2) newest WHERE total <= CAST($3 AS BIGINT))
-		ORDER BY number`, conversationID, before, budget)
+// ListTranscripts gives the newest turns before this one whose transcripts' weights
+// fit the budget together, oldest first.
+func (d *DB) ListTranscripts(ctx context.Context, c Conversation, budget int, charge Charge) ([]Turn, error) {
+	return d.readTurns(ctx, c, charge, `WITH
+		newest AS (SELECT number, length(sealed_transcript) AS bytes, sum(weight) OVER (ORDER BY number DESC) AS weighed
+			FROM turns WHERE conversation_id = $2 AND number < $3),
+		kept AS (SELECT number, CAST(sum(bytes) OVER () AS BIGINT) AS total FROM newest WHERE weighed <= CAST($4 AS BIGINT))
+		SELECT number, total, CASE WHEN total <= CAST($1 AS BIGINT) THEN sealed_transcript END AS sealed_transcript
+		FROM kept JOIN turns USING (number) WHERE conversation_id = $2 ORDER BY number`, c.Turn, budget)
 }
 
-// ListExchanges gives the request, reply and files of the latest turn, and of
-// those before it that fit the budget with it, oldest first.
-func (d *DB) ListExchanges(ctx context.Context, conversationID string, budget int) ([]Turn, error) {
-	return many[Turn](ctx, d, `SELECT request, reply, files FROM turns WHERE conversation_id = $1 AND number IN (
-			SELECT number FROM (SELECT number, size, sum(size) OVER (ORDER BY number DESC) AS total
-				FROM turns WHERE conversation_id = $1) newest WHERE total <= CAST($2 AS BIGINT) OR total = size)
-		ORDER BY number`, conversationID, budget)
+// History is what is wanted of a conversation's turns.
+type History struct {
+	// Messages counts requests and replies, from the newest.
+	Messages int
+	Files    bool
+	// Bytes leaves out older turns, though never the newest that has something wanted.
+	Bytes int
+}
+
+// ListExchanges gives the wanted requests, replies and files, oldest first, and loads no others.
+func (d *DB) ListExchanges(ctx context.Context, c Conversation, wanted History, charge Charge) ([]Turn, error) {
+	// A message's place counts from the newest. A turn that still runs has no reply.
+	return d.readTurns(ctx, c, charge, `WITH
+		placed AS (SELECT number, length(sealed_request) AS request_bytes, length(sealed_reply) AS reply_bytes,
+			CASE WHEN CAST($4 AS BOOLEAN) THEN length(sealed_files) ELSE 0 END AS file_bytes,
+			sum(CASE WHEN length(sealed_reply) > 0 THEN 2 ELSE 1 END) OVER (ORDER BY number DESC) AS request_place
+			FROM turns WHERE conversation_id = $2),
+		asked AS (SELECT number, file_bytes,
+			CASE WHEN request_place <= CAST($3 AS BIGINT) THEN request_bytes ELSE 0 END AS request_bytes,
+			CASE WHEN request_place - 1 <= CAST($3 AS BIGINT) THEN reply_bytes ELSE 0 END AS reply_bytes FROM placed),
+		sized AS (SELECT number, request_bytes, reply_bytes, file_bytes, request_bytes + reply_bytes + file_bytes AS bytes,
+			sum(request_bytes + reply_bytes + file_bytes) OVER (ORDER BY number DESC) AS running FROM asked),
+		kept AS (SELECT number, request_bytes, reply_bytes, file_bytes, CAST(sum(bytes) OVER () AS BIGINT) AS total
+			FROM sized WHERE bytes > 0 AND (running <= CAST($5 AS BIGINT) OR running = bytes))
+		SELECT number, total,
+			CASE WHEN total <= CAST($1 AS BIGINT) AND request_bytes > 0 THEN sealed_request END AS sealed_request,
+			CASE WHEN total <= CAST($1 AS BIGINT) AND reply_bytes > 0 THEN sealed_reply END AS sealed_reply,
+			CASE WHEN total <= CAST($1 AS BIGINT) AND file_bytes > 0 THEN sealed_files END AS sealed_files
+		FROM kept JOIN turns USING (number) WHERE conversation_id = $2 ORDER BY number`,
+		wanted.Messages, wanted.Files, wanted.Bytes)
 }
 
 // SaveDraft stores the text that a turn has written so far.
-func (d *DB) SaveDraft(ctx context.Context, conversationID string, turn int, text string) error {
-	return d.exec(ctx, `INSERT INTO drafts (conversation_id, turn, text) VALUES ($1, $2, $3)
-		ON CONFLICT (conversation_id) DO UPDATE SET turn = excluded.turn, text = excluded.text`, conversationID, turn, append([]byte{}, text...))
+func (d *DB) SaveDraft(ctx context.Context, c Conversation, text string) error {
+	return d.exec(ctx, `INSERT INTO drafts (conversation_id, turn, sealed_text, text) VALUES ($1, $2, $3, $4)
+		ON CONFLICT (conversation_id) DO UPDATE SET turn = excluded.turn, sealed_text = excluded.sealed_text`,
+		c.ID, c.Turn, c.key.seal(partDraft, c.Turn, []byte(text)), []byte{})
 }
 
-// FindDraft gives "" if the turn has written nothing, or a later one has.
-func (d *DB) FindDraft(ctx context.Context, conversationID string, turn int) (string, error) {
-	text, err := one[[]byte](ctx, d, `SELECT text FROM drafts WHERE conversation_id = $1 AND turn = $2`, conversationID, turn)
-	if errors.Is(err, ErrNotFound) {
-		return "", nil
+// FindDraft gives "" if the turn has written no more than known bytes, or a later one has written.
+func (d *DB) FindDraft(ctx context.Context, c Conversation, known int, charge Charge) (text string, err error) {
+	type draftRow struct {
+		Measured
+		SealedText []byte
 	}
-	return string(text), err
+	rows, err := charged[draftRow](ctx, d, charge, `SELECT length(sealed_text) AS total,
+		CASE WHEN length(sealed_text) <= CAST($1 AS BIGINT) THEN sealed_text END AS sealed_text
+		FROM drafts WHERE conversation_id = $2 AND turn = $3 AND length(sealed_text) > CAST($4 AS BIGINT)`,
+		c.ID, c.Turn, known+sealOverhead)
+	if len(rows) > 0 {
+		err = c.key.openText(partDraft, c.Turn, rows[0].SealedText, &text)
+	}
+	return text, err
 }

@@ -2,49 +2,35 @@ package credential
 
 import (
 	"bufio"
-	"bytes"
 	"encoding/json"
 	"errors"
 	"html"
 	"io"
 	"net/http"
 	"net/url"
+	"regexp"
 	"slices"
 	"strings"
 )
-
-// minEcho keeps values such as "1" and "false" from being masked wherever they
-// occur in an error's body.
-const minEcho = 6
 
 // maxMaskedLine is far more than is ever quoted of an error. A longer line is masked in pieces.
 const maxMaskedLine = 32 << 10
 
 // echoes lists the forms in which a server might repeat the given values: whole,
 // without a scheme word, and escaped for a URL. Longer forms come first.
+// A header that only switches something on or off hides nothing.
 func echoes(values ...string) []string {
 	var forms []string
 	for _, value := range values {
 		_, afterScheme, _ := strings.Cut(value, " ")
 		for _, form := range []string{value, afterScheme, url.QueryEscape(value)} {
-			if len(form) >= minEcho && !slices.Contains(forms, form) {
+			if form != "" && form != "true" && form != "false" && !slices.Contains(forms, form) {
 				forms = append(forms, form)
 			}
 		}
 	}
 	slices.SortStableFunc(forms, func(a, b string) int { return len(b) - len(a) })
 	return slices.Clip(forms)
-}
-
-// MaskSecrets hides the secrets that Portico sent, such as [Credentials.Secrets],
-// where an error repeats them in any of the usual escapings.
-func MaskSecrets(body []byte, secrets []string) []byte {
-	for _, spelling := range Spellings(secrets) {
-		if bytes.Contains(body, spelling) {
-			body = bytes.ReplaceAll(body, spelling, []byte(Mask))
-		}
-	}
-	return body
 }
 
 // Spellings lists all that [MaskSecrets] looks for.
@@ -65,6 +51,8 @@ func spellings(secret string) []string {
 		url.PathEscape(secret), html.EscapeString(secret),
 	}
 }
+
+var errorMember = regexp.MustCompile(`"error"\s*:\s*["{]`)
 
 // maskedBody hides secrets in the errors of a reply, a line at a time: in all of
 // a failed reply, and in the error events of a stream. Other text is left alone,
@@ -95,7 +83,7 @@ func (b *maskedBody) Read(into []byte) (int, error) {
 		if b.pending, b.err = b.lines.ReadSlice('\n'); errors.Is(b.err, bufio.ErrBufferFull) {
 			b.err = nil
 		}
-		if b.failed || bytes.Contains(b.pending, []byte(`"error"`)) {
+		if b.failed || errorMember.Match(b.pending) {
 			b.pending = MaskSecrets(b.pending, b.secrets)
 		}
 	}

@@ -49,6 +49,8 @@ func (c *call) accept(ctx context.Context, request *a2a.SendMessageRequest) (fol
 		return c.latest(*repeated), nil
 	}
 	claimed := followed{t.conversation, t.feed}
+	share := c.account.Request.Detach()
+	t.held = allowance{share: share, bytes: share.Size()}
 	t.start(ctx)
 	return claimed, nil
 }
@@ -111,9 +113,7 @@ func (c *call) conversationFor(ctx context.Context, message *a2a.Message) (db.Co
 		return conversation, err
 	case conversation.State.Terminal() && c.chain.nested():
 		// A tool that has closed starts afresh, still under its caller's id.
-		ended := conversation
-		ended.Superseded = true
-		if err := c.DB.MoveConversation(ctx, conversation, ended); err != nil {
+		if err := c.DB.SupersedeConversation(ctx, conversation.ID); err != nil {
 			return conversation, err
 		}
 		return c.open(ctx, message)
@@ -129,7 +129,7 @@ func (c *call) open(ctx context.Context, message *a2a.Message) (db.Conversation,
 	if message.ContextID == "" {
 		conversation.OpeningID = db.Ref(message.ID)
 	}
-	err := c.DB.CreateConversation(ctx, conversation)
+	err := c.DB.CreateConversation(ctx, &conversation)
 	if errors.Is(err, db.ErrConflict) { // The context is another caller's.
 		err = errNoTask
 	}
@@ -138,7 +138,7 @@ func (c *call) open(ctx context.Context, message *a2a.Message) (db.Conversation,
 
 // repeats returns the conversation as of an earlier copy of the message, or nil.
 func (t *turn) repeats(ctx context.Context, conversation db.Conversation) (*db.Conversation, error) {
-	earlier, err := t.DB.FindTurnByMessage(ctx, conversation.ID, t.message.ID)
+	earlier, err := t.DB.FindTurnByMessage(ctx, conversation, t.message.ID)
 	switch {
 	case errors.Is(err, db.ErrNotFound):
 		return nil, nil
@@ -147,7 +147,7 @@ func (t *turn) repeats(ctx context.Context, conversation db.Conversation) (*db.C
 	case earlier.Digest != t.digest:
 		return nil, a2a.NewError(a2a.ErrInvalidParams, "That messageId was already used for another message. Give each message an id of its own.")
 	}
-	conversation.Turn = earlier.Number
+	conversation.Turn, conversation.State = earlier.Number, earlier.State
 	return &conversation, nil
 }
 
@@ -160,7 +160,7 @@ func (t *turn) claim(ctx context.Context, idle db.Conversation) error {
 		return err
 	}
 	working := idle
-	working.State, working.Reply.V, working.Memory = a2a.TaskStateWorking, nil, encode(t.memory)
+	working.State, working.Reply, working.Memory = a2a.TaskStateWorking, nil, encode(t.memory)
 	working.Turn, working.Nested, working.ReplicaID = idle.Turn+1, t.chain.nested(), t.Hub.ReplicaID()
 	working.UpdatedAt, working.LeaseUntil = db.Now(), newLease()
 	err := t.DB.MoveConversation(ctx, idle, working)
@@ -172,12 +172,14 @@ func (t *turn) claim(ctx context.Context, idle db.Conversation) error {
 	}
 	t.conversation, t.key = working, keyOf(working)
 	t.message.Role, t.message.TaskID, t.message.ContextID = a2a.MessageRoleUser, a2a.TaskID(working.ID), working.ContextID
-	t.request = encode(a2a.StreamResponse{Event: &t.message})
 	// It must be known here before it is stored, or a reader would take it for abandoned.
 	if err := t.running.add(t); err != nil {
 		return err
 	}
-	return t.DB.CreateTurn(ctx, t.row())
+	row := t.row()
+	row.MessageID, row.Digest, row.Request = t.message.ID, t.digest, encode(a2a.StreamResponse{Event: &t.message})
+	t.message = a2a.Message{} // The transcript has all that the turn needs of it.
+	return t.DB.CreateTurn(ctx, working, row)
 }
 
 func (t *turn) admit(ctx context.Context, conversation db.Conversation) error {

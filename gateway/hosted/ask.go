@@ -2,11 +2,9 @@ package hosted
 
 import (
 	"context"
-	"net/url"
 	"strings"
 	"time"
 
-	"portico/gateway/credential"
 	"portico/gateway/fault"
 	"portico/gateway/model"
 	"portico/gateway/trace"
@@ -22,21 +20,7 @@ func (t *turn) modelClient(ctx context.Context) (model.Client, error) {
 		return model.Client{}, err
 	}
 	guarded, err := t.Credential.Client(ctx, t.agent.folder, settings.ConnectionID, base, settings.RelayID)
-	mask := func(text string) string { return t.maskKey(ctx, base, text) }
-	return model.Client{HTTP: guarded, BaseURL: settings.BaseURL, Name: settings.Name, Mask: mask}, err
-}
-
-func (t *turn) maskKey(ctx context.Context, base *url.URL, text string) string {
-	used, err := t.Credential.ResolveBackground(ctx, &credential.Target{
-		Folder: t.agent.folder, URL: base, RelayID: t.agent.Model.RelayID, ConnectionID: t.agent.Model.ConnectionID,
-	})
-	if err != nil {
-		return credential.Mask
-	}
-	for _, secret := range used.Secrets {
-		text = strings.ReplaceAll(text, secret, credential.Mask)
-	}
-	return text
+	return model.Client{HTTP: guarded, BaseURL: settings.BaseURL, Name: settings.Name}, err
 }
 
 // ask runs one round with the model, and records it under the turn's call.
@@ -84,7 +68,7 @@ func finished(ctx context.Context, record *trace.Record, err error) *trace.Recor
 		record.Outcome = trace.Canceled
 	}
 	if failure.Cause != nil {
-		record.Cause = failure.Cause.Error()
+		record.Cause = trace.WithoutQuotes(failure.Cause.Error())
 	}
 	return record
 }

@@ -7,6 +7,7 @@ import (
 	"github.com/a2aproject/a2a-go/v2/a2a"
 
 	"portico/gateway/access"
+	"portico/gateway/limit"
 	"portico/gateway/pipeline"
 	"portico/gateway/wire"
 )
@@ -20,6 +21,9 @@ type call struct {
 	chain     chain
 	// fail marks the request's trace as failed. A turn, which may outlive the request, must not use it.
 	fail func(error)
+	// account and loaded are the request's too.
+	account *limit.Account
+	loaded  allowance
 }
 
 func (s *Service) host(ctx context.Context, folder *access.Folder, releaseID string) (*pipeline.Local, error) {
@@ -33,7 +37,10 @@ func (s *Service) host(ctx context.Context, folder *access.Folder, releaseID str
 func (s *Service) localOf(agent *deployed) (*pipeline.Local, error) {
 	guardrails, err := s.Guardrail.Compile(agent.folder, agent.Guardrails)
 	begin := func(ctx context.Context, in *pipeline.LocalCall) *call {
-		return &call{Service: s, agent: agent, principal: in.Principal, parent: in.Parent, chain: chainTo(ctx, agent), fail: in.Fail}
+		return &call{
+			Service: s, agent: agent, principal: in.Principal, parent: in.Parent, chain: chainTo(ctx, agent),
+			fail: in.Fail, account: in.Memory, loaded: allowance{share: &in.Memory.Loaded},
+		}
 	}
 	return &pipeline.Local{
 		ID: agent.ID, Name: agent.Name, Guardrails: guardrails, RateLimit: agent.RateLimit, CaptureContent: agent.CaptureContent,

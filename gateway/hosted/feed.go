@@ -65,7 +65,9 @@ func (f *feed) follow(ctx context.Context, to listener) (db.Turn, error) {
 		pieces, done, changed := f.pieces[sent:], f.done, f.changed
 		f.mu.Unlock()
 		for _, piece := range pieces {
-			to.onText(piece)
+			if to.onText != nil {
+				to.onText(piece)
+			}
 		}
 		sent += len(pieces)
 		if done {

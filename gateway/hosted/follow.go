@@ -2,6 +2,7 @@ package hosted
 
 import (
 	"context"
+	"encoding/base64"
 	"errors"
 	"fmt"
 	"iter"
@@ -20,6 +21,7 @@ type followed struct {
 
 // listener hears a turn's text, and each of its own ticks, on the goroutine that awaits the turn.
 type listener struct {
+	// onText is nil if only the turn's end is wanted.
 	onText func(string)
 	ticks  <-chan time.Time
 	onTick func()
@@ -34,39 +36,51 @@ func (s *Service) latest(conversation db.Conversation) followed {
 
 // await gives the listener the turn's text from its start, and returns the task as the turn leaves it.
 func (c *call) await(ctx context.Context, turn followed, to listener) (*a2a.Task, error) {
-	var outcome db.Turn
-	var err error
-	if turn.feed != nil {
-		outcome, err = turn.feed.follow(ctx, to)
-	} else {
-		outcome, err = c.poll(ctx, keyOf(turn.conversation), to)
-	}
+	outcome, err := c.follow(ctx, turn, to)
 	if err != nil {
 		return nil, err
 	}
-	if failure := failureOf(outcome.Reply.V); failure != nil {
+	if failure := failureOf(outcome.Reply); failure != nil {
 		c.fail(failure)
 	}
 	return taskAfter(turn.conversation, outcome), nil
 }
 
+func (c *call) follow(ctx context.Context, turn followed, to listener) (db.Turn, error) {
+	if turn.feed == nil {
+		return c.poll(ctx, turn.conversation, to)
+	}
+	outcome, err := turn.feed.follow(ctx, to)
+	switch {
+	case errors.Is(err, errOvertaken):
+		return c.outcome(ctx, turn.conversation)
+	case err != nil:
+		return outcome, err
+	}
+	return outcome, c.loaded.add(ctx, heldCopies*outcomeSize(outcome))
+}
+
+// outcomeSize is what a follower keeps alive, and encodes, of a turn that ran here.
+func outcomeSize(outcome db.Turn) int64 {
+	size := len(outcome.Reply.Parts[0].Text())
+	for _, file := range outcome.Files {
+		size += base64.StdEncoding.EncodedLen(len(file.Parts[0].Raw()))
+	}
+	return int64(size)
+}
+
 // poll follows, through the database, a turn that has ended or runs on another replica.
-func (c *call) poll(ctx context.Context, key turnKey, to listener) (db.Turn, error) {
+func (c *call) poll(ctx context.Context, turn db.Conversation, to listener) (db.Turn, error) {
 	for sent := 0; ; {
-		conversation, err := c.conversation(ctx, a2a.TaskID(key.conversationID))
+		conversation, err := c.conversation(ctx, a2a.TaskID(turn.ID))
 		if err != nil {
 			return db.Turn{}, err
 		}
-		draft, err := c.DB.FindDraft(ctx, key.conversationID, key.number)
-		if err != nil {
+		if sent, err = c.passDraft(ctx, turn, sent, to); err != nil {
 			return db.Turn{}, err
 		}
-		if len(draft) > sent {
-			to.onText(draft[sent:])
-			sent = len(draft)
-		}
-		if conversation.State != a2a.TaskStateWorking || conversation.Turn != key.number {
-			return c.outcome(ctx, key)
+		if conversation.State != a2a.TaskStateWorking || conversation.Turn != turn.Turn {
+			return c.outcome(ctx, turn)
 		}
 		select {
 		case <-time.After(draftEvery):
@@ -78,8 +92,21 @@ func (c *call) poll(ctx context.Context, key turnKey, to listener) (db.Turn, err
 	}
 }
 
-func (s *Service) outcome(ctx context.Context, key turnKey) (db.Turn, error) {
-	outcome, err := s.DB.FindTurnOutcome(ctx, key.conversationID, key.number)
+// passDraft gives the listener what the turn has written past the first sent bytes, and returns the new count.
+func (c *call) passDraft(ctx context.Context, turn db.Conversation, sent int, to listener) (int, error) {
+	if to.onText == nil {
+		return sent, nil
+	}
+	defer c.loaded.release()
+	draft, err := c.DB.FindDraft(ctx, turn, sent, c.loaded.times(answerCopies))
+	if len(draft) > sent {
+		to.onText(draft[sent:])
+	}
+	return max(sent, len(draft)), err
+}
+
+func (c *call) outcome(ctx context.Context, turn db.Conversation) (db.Turn, error) {
+	outcome, err := c.DB.FindTurnOutcome(ctx, turn, c.loaded.times(answerCopies))
 	if errors.Is(err, db.ErrNotFound) {
 		err = errNoTask
 	}
@@ -98,7 +125,7 @@ func (c *call) events(ctx context.Context, turn followed) iter.Seq2[a2a.Event, e
 			}
 		}
 		working := turn.conversation
-		working.State, working.Reply.V = a2a.TaskStateWorking, nil
+		working.State, working.Reply = a2a.TaskStateWorking, nil
 		emit(taskOf(working), nil)
 
 		begun := false

@@ -65,7 +65,7 @@ func (t *turn) renew(ctx context.Context, deadline time.Time, text string) error
 		if err := t.DB.RenewLease(ctx, t.key.conversationID, t.key.number, newLease()); err != nil {
 			return err
 		}
-		return t.DB.SaveDraft(ctx, t.key.conversationID, t.key.number, text)
+		return t.DB.SaveDraft(ctx, t.conversation, text)
 	})
 }
 

@@ -38,7 +38,7 @@ func failureOf(reply *a2a.Message) *fault.Error {
 // ended is the conversation once its turn has ended in this way.
 func ended(conversation db.Conversation, state a2a.TaskState, reply *a2a.Message) db.Conversation {
 	reply.TaskID, reply.ContextID = a2a.TaskID(conversation.ID), conversation.ContextID
-	conversation.State, conversation.Reply.V = state, reply
+	conversation.State, conversation.Reply = state, reply
 	conversation.LeaseUntil, conversation.UpdatedAt = db.Time{}, db.Now()
 	return conversation
 }
@@ -47,9 +47,9 @@ func ended(conversation db.Conversation, state a2a.TaskState, reply *a2a.Message
 func taskOf(conversation db.Conversation) *a2a.Task {
 	task := &a2a.Task{
 		ID: a2a.TaskID(conversation.ID), ContextID: conversation.ContextID,
-		Status: a2a.TaskStatus{State: conversation.State, Message: conversation.Reply.V, Timestamp: &conversation.UpdatedAt.Time},
+		Status: a2a.TaskStatus{State: conversation.State, Message: conversation.Reply, Timestamp: &conversation.UpdatedAt.Time},
 	}
-	if reply := conversation.Reply.V; reply != nil {
+	if reply := conversation.Reply; reply != nil {
 		task.Metadata = reply.Metadata
 	}
 	return task
@@ -59,6 +59,6 @@ func taskOf(conversation db.Conversation) *a2a.Task {
 func taskAfter(conversation db.Conversation, outcome db.Turn) *a2a.Task {
 	conversation.State, conversation.Reply, conversation.UpdatedAt = outcome.State, outcome.Reply, outcome.UpdatedAt
 	task := taskOf(conversation)
-	task.Artifacts = outcome.Files.V
+	task.Artifacts = outcome.Files
 	return task
 }

@@ -3,15 +3,12 @@ package hosted
 import (
 	"context"
 	"errors"
-	"fmt"
 	"iter"
 	"math"
-	"slices"
 
 	"github.com/a2aproject/a2a-go/v2/a2a"
 
 	"portico/db"
-	"portico/gateway/wire"
 )
 
 const (
@@ -38,6 +35,21 @@ func (c *call) conversation(ctx context.Context, id a2a.TaskID) (db.Conversation
 	return c.settle(ctx, conversation)
 }
 
+// withReply is conversation with its latest reply, which is charged to the call.
+func (c *call) withReply(ctx context.Context, id a2a.TaskID) (db.Conversation, error) {
+	conversation, err := c.DB.ReadConversation(ctx, c.agent.ID, c.principal.ID, string(id), c.loaded.times(answerCopies))
+	if errors.Is(err, db.ErrNotFound) || errors.Is(err, db.ErrBadValue) {
+		err = errNoTask
+	}
+	if err != nil || !c.abandoned(conversation) {
+		return conversation, err
+	}
+	if _, err := c.settle(ctx, conversation); err != nil {
+		return conversation, err
+	}
+	return c.withReply(ctx, id)
+}
+
 func (c *call) send(ctx context.Context, request *a2a.SendMessageRequest) (*a2a.Task, error) {
 	turn, err := c.accept(ctx, request)
 	if err != nil {
@@ -48,13 +60,13 @@ func (c *call) send(ctx context.Context, request *a2a.SendMessageRequest) (*a2a.
 		config = *request.Config
 	}
 	task := taskOf(turn.conversation)
-	if !config.ReturnImmediately {
-		if task, err = c.await(ctx, turn, listener{onText: func(string) {}}); err != nil {
+	if !config.ReturnImmediately || turn.conversation.State != a2a.TaskStateWorking {
+		if task, err = c.await(ctx, turn, listener{}); err != nil {
 			return nil, err
 		}
 	}
 	if length := orDefault(config.HistoryLength, 0); length > 0 {
-		task.History, _, err = c.history(ctx, task.ID, length, maxHistoryBytes)
+		task.History, _, err = c.history(ctx, turn.conversation, db.History{Messages: length, Bytes: maxHistoryBytes})
 	}
 	return task, err
 }
@@ -68,7 +80,7 @@ func (c *call) stream(ctx context.Context, request *a2a.SendMessageRequest) (ite
 }
 
 func (c *call) subscribe(ctx context.Context, id a2a.TaskID) (iter.Seq2[a2a.Event, error], error) {
-	conversation, err := c.conversation(ctx, id)
+	conversation, err := c.withReply(ctx, id)
 	switch {
 	case err != nil:
 		return nil, err
@@ -81,52 +93,22 @@ func (c *call) subscribe(ctx context.Context, id a2a.TaskID) (iter.Seq2[a2a.Even
 }
 
 func (c *call) get(ctx context.Context, request *a2a.GetTaskRequest) (*a2a.Task, error) {
-	conversation, err := c.conversation(ctx, request.ID)
+	conversation, err := c.withReply(ctx, request.ID)
 	if err != nil {
 		return nil, err
 	}
 	task := taskOf(conversation)
-	task.History, task.Artifacts, err = c.history(ctx, task.ID, orDefault(request.HistoryLength, math.MaxInt), maxHistoryBytes)
+	task.History, task.Artifacts, err = c.history(ctx, conversation, db.History{
+		Messages: orDefault(request.HistoryLength, math.MaxInt), Files: true, Bytes: maxHistoryBytes,
+	})
 	if err != nil || conversation.State != a2a.TaskStateWorking {
 		return task, err
 	}
-	draft, err := c.DB.FindDraft(ctx, conversation.ID, conversation.Turn)
+	draft, err := c.DB.FindDraft(ctx, conversation, 0, c.loaded.times(answerCopies))
 	if draft != "" {
 		task.Artifacts = append(task.Artifacts, textChunk(conversation, draft, false).Artifact)
 	}
 	return task, err
-}
-
-// history gives the last messages of a conversation, and its files.
-func (c *call) history(ctx context.Context, id a2a.TaskID, length, budget int) (messages []*a2a.Message, files []*a2a.Artifact, err error) {
-	if length < 0 {
-		return nil, nil, a2a.NewError(a2a.ErrInvalidParams, "historyLength must be 0 or more.")
-	}
-	turns, err := c.DB.ListExchanges(ctx, string(id), budget)
-	for _, turn := range newestWithinTokens(turns) {
-		// Unlike a2a-go's own decoding, this keeps every digit of the caller's numbers.
-		event, err := wire.DecodeEvent(wire.REST10, []byte(turn.Request))
-		request, ok := event.(*a2a.Message)
-		if !ok {
-			return nil, nil, fmt.Errorf("read a message of conversation %s: %w", id, err)
-		}
-		messages, files = append(messages, request), append(files, turn.Files.V...)
-		if turn.Reply.V != nil {
-			messages = append(messages, turn.Reply.V)
-		}
-	}
-	return messages[max(0, len(messages)-length):], files, err
-}
-
-// newestWithinTokens holds a whole history to what one body may cost to decode.
-func newestWithinTokens(turns []db.Turn) []db.Turn {
-	tokens := 0
-	for i, turn := range slices.Backward(turns) {
-		if tokens += wire.CountTokens([]byte(turn.Request)); tokens > wire.MaxTokens {
-			return turns[i+1:]
-		}
-	}
-	return turns
 }
 
 // cancel ends the conversation, and stops its turn on whichever replica runs it.

@@ -20,6 +20,9 @@ const (
 	maxTaskPage     = 100
 )
 
+// maxPageBytes ends a page early, with the task whose reply or history takes it past that.
+const maxPageBytes = 8 << 20
+
 func (c *call) list(ctx context.Context, request *a2a.ListTasksRequest) (*a2a.ListTasksResponse, error) {
 	page := &a2a.ListTasksResponse{Tasks: []*a2a.Task{}, PageSize: cmp.Or(request.PageSize, defaultTaskPage)}
 	if page.PageSize < 1 || page.PageSize > maxTaskPage {
@@ -36,45 +39,40 @@ func (c *call) list(ctx context.Context, request *a2a.ListTasksRequest) (*a2a.Li
 		AgentID: c.agent.ID, PrincipalID: c.principal.ID, ContextID: request.ContextID, State: request.Status,
 		Since: db.At(orDefault(request.StatusTimestampAfter, time.Time{})),
 	}
-	conversations, err := c.DB.ListConversations(ctx, filter, afterTime, afterID, page.PageSize+1)
+	conversations, more, err := c.DB.ListConversations(ctx, filter, db.ConversationPage{
+		AfterTime: afterTime, AfterID: afterID, Limit: page.PageSize, Bytes: maxPageBytes,
+	}, c.loaded.times(answerCopies))
 	if err != nil {
 		return nil, err
 	}
-	if len(conversations) > page.PageSize {
-		conversations = conversations[:page.PageSize]
-		last := conversations[page.PageSize-1]
-		page.NextPageToken = fmt.Sprintf("%d_%s", last.UpdatedAt.UnixMicro(), last.ID)
+	wanted := db.History{
+		Messages: orDefault(request.HistoryLength, 0), Files: request.IncludeArtifacts,
+		Bytes: maxHistoryBytes / max(1, len(conversations)),
 	}
-	for _, conversation := range conversations {
-		task, err := c.listed(ctx, conversation, request, maxHistoryBytes/len(conversations))
-		if err != nil {
+	for replies, i := c.loaded.bytes, 0; i < len(conversations); i++ {
+		task := taskOf(conversations[i])
+		if task.History, task.Artifacts, err = c.history(ctx, conversations[i], wanted); err != nil {
 			return nil, err
 		}
 		page.Tasks = append(page.Tasks, task)
+		if c.loaded.bytes-replies > answerCopies*maxPageBytes {
+			break
+		}
+	}
+	if more || len(page.Tasks) < len(conversations) {
+		last := conversations[len(page.Tasks)-1]
+		page.NextPageToken = fmt.Sprintf("%d_%s", last.UpdatedAt.UnixMicro(), last.ID)
 	}
 	page.TotalSize, err = c.DB.CountConversations(ctx, filter)
 	return page, err
-}
-
-func (c *call) listed(ctx context.Context, conversation db.Conversation, request *a2a.ListTasksRequest, budget int) (*a2a.Task, error) {
-	task, length := taskOf(conversation), orDefault(request.HistoryLength, 0)
-	if length == 0 && !request.IncludeArtifacts {
-		return task, nil
-	}
-	history, files, err := c.history(ctx, task.ID, length, budget)
-	task.History = history
-	if request.IncludeArtifacts {
-		task.Artifacts = files
-	}
-	return task, err
 }
 
 // settleAll keeps a turn that a crash cut off from being listed as working.
 func (c *call) settleAll(ctx context.Context) error {
 	running, err := c.DB.ListRunningConversations(ctx, c.principal.ID)
 	for _, conversation := range running {
-		if err == nil && conversation.AgentID == c.agent.ID {
-			_, err = c.settle(ctx, conversation)
+		if err == nil && conversation.AgentID == c.agent.ID && c.abandoned(conversation) {
+			_, err = c.conversation(ctx, a2a.TaskID(conversation.ID))
 		}
 	}
 	return err

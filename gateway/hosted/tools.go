@@ -60,7 +60,7 @@ func (t *turn) runTools(ctx context.Context, calls []model.ToolCall) transcript 
 	t.delegateAll(ctx, slices.DeleteFunc(slices.Clone(delegations), func(d *delegation) bool { return d == nil }))
 	for i, done := range delegations {
 		if done != nil {
-			text, err := t.absorb(done)
+			text, err := t.absorb(ctx, done)
 			answer(i, text, err)
 		}
 	}
@@ -131,7 +131,7 @@ func (d *delegation) follows(earlier []*delegation) *delegation {
 }
 
 // absorb takes a finished call's variables and files into the conversation, and gives its text for the model.
-func (t *turn) absorb(d *delegation) (string, error) {
+func (t *turn) absorb(ctx context.Context, d *delegation) (string, error) {
 	if d.err != nil {
 		return "", d.err
 	}
@@ -146,16 +146,19 @@ func (t *turn) absorb(d *delegation) (string, error) {
 		notes = append(notes, "[The agent's variables were too large to keep.]")
 	}
 	for _, file := range d.result.files {
-		notes = append(notes, t.keepFile(file))
+		notes = append(notes, t.keepFile(ctx, file))
 	}
 	return paragraphs(notes...), nil
 }
 
-func (t *turn) keepFile(file *a2a.Part) string {
+func (t *turn) keepFile(ctx context.Context, file *a2a.Part) string {
 	artifact := &a2a.Artifact{ID: a2a.NewArtifactID(), Name: file.Filename, Parts: a2a.ContentParts{file}}
 	size := len(encode(artifact))
 	if t.fileBytes+size > maxFileBytes {
 		return "[The file " + encode(fileName(file)) + " is too large to pass on to the user.]"
+	}
+	if t.held.add(ctx, heldCopies*int64(size)) != nil {
+		return "[The file " + encode(fileName(file)) + " could not be passed on to the user, as Portico is overloaded.]"
 	}
 	t.files, t.fileBytes = append(t.files, artifact), t.fileBytes+size
 	content, _ := textOf(file) // The user gets the file even if the model cannot read it.

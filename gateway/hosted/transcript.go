@@ -68,14 +68,14 @@ func (t transcript) imageWeight() int {
 
 // earlier loads the newest whole turns before this one that fit the history budget.
 func (t *turn) earlier(ctx context.Context) ([]model.Message, error) {
-	stored, err := t.DB.ListTranscripts(ctx, t.conversation.ID, t.conversation.Turn, t.HistoryBytes)
+	stored, err := t.DB.ListTranscripts(ctx, t.conversation, t.HistoryBytes, t.held.times(heldCopies))
 	if err != nil {
 		return nil, err
 	}
 	var messages []model.Message
-	for _, encoded := range stored {
+	for _, turn := range stored {
 		var one transcript
-		if err := json.Unmarshal([]byte(encoded), &one); err != nil {
+		if err := json.Unmarshal([]byte(turn.Transcript), &one); err != nil {
 			return nil, fmt.Errorf("read a turn of conversation %s: %w", t.conversation.ID, err)
 		}
 		messages = append(messages, one...)

@@ -29,11 +29,11 @@ type turn struct {
 	counted bool
 
 	message a2a.Message
-	// request is the message as it is stored.
-	request string
 	digest  string
 	arrived Variables
 
+	// held is the turn's part of the memory budget: its message, history and files.
+	held         allowance
 	conversation db.Conversation
 	memory       memory
 	transcript   transcript
@@ -71,7 +71,9 @@ func (t *turn) start(caller context.Context) {
 		}
 		cancel(nil)
 		keeping.Wait()
-		t.feed.end(t.finish(detached, err))
+		outcome, err := t.finish(detached, err)
+		t.held.release() // The reply may need the same room.
+		t.feed.end(outcome, err)
 	}()
 }
 
@@ -87,7 +89,7 @@ func recoverInto(err *error) {
 	}
 }
 
-// finish stores the turn's end, and returns the end that counts: a cancellation may have come first.
+// finish stores the turn's end and returns it, or errOvertaken if a cancellation came first.
 func (t *turn) finish(ctx context.Context, failure error) (db.Turn, error) {
 	ended := t.ending(failure)
 	ctx, cancel := context.WithTimeout(ctx, leaseTime)
@@ -101,9 +103,9 @@ func (t *turn) finish(ctx context.Context, failure error) (db.Turn, error) {
 		})
 		switch {
 		case err == nil:
-			return db.Turn{State: ended.State, Reply: ended.Reply, Files: db.JSON[[]*a2a.Artifact]{V: t.files}, UpdatedAt: ended.UpdatedAt}, nil
+			return db.Turn{State: ended.State, Reply: ended.Reply, Files: t.files, UpdatedAt: ended.UpdatedAt}, nil
 		case errors.Is(err, db.ErrNotFound):
-			return t.outcome(ctx, t.key)
+			return db.Turn{}, errOvertaken
 		case !errors.Is(err, db.ErrUnavailable) || sleep(ctx, draftEvery) != nil:
 			return db.Turn{}, err
 		}
@@ -143,21 +145,15 @@ func (t *turn) save(ctx context.Context, next db.Conversation) error {
 	if err := t.DB.MoveConversation(ctx, t.conversation, next); err != nil {
 		return err
 	}
-	if err := t.DB.SaveDraft(ctx, t.key.conversationID, t.key.number, t.feed.text()); err != nil {
+	if err := t.DB.SaveDraft(ctx, t.conversation, t.feed.text()); err != nil {
 		return err
 	}
-	return t.DB.SaveTurnWork(ctx, t.row())
+	return t.DB.SaveTurnWork(ctx, t.conversation, t.row())
 }
 
 func (t *turn) row() db.Turn {
 	kept := t.transcript.kept(t.HistoryBytes)
-	return db.Turn{
-		ConversationID: t.key.conversationID, Number: t.key.number, MessageID: t.message.ID, Digest: t.digest,
-		State: a2a.TaskStateWorking, UpdatedAt: t.conversation.UpdatedAt,
-		Request: t.request, Files: db.JSON[[]*a2a.Artifact]{V: t.files},
-		Transcript: encode(kept), Weight: kept.weight(),
-		Size: len(t.request) + len(t.feed.text()) + len(encode(t.variables())) + t.fileBytes,
-	}
+	return db.Turn{Files: t.files, Transcript: encode(kept), Weight: kept.weight()}
 }
 
 func sleep(ctx context.Context, duration time.Duration) error {

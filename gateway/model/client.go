@@ -36,9 +36,6 @@ type Client struct {
 	Name string
 	// Silence is how long the model may send nothing. Zero means five minutes.
 	Silence time.Duration
-	// Mask hides the key in the endpoint's own error text, which may echo it.
-	// Without it that text is dropped.
-	Mask func(string) string
 }
 
 // ParseBaseURL reads a base URL as people type it: with stray spaces, a
@@ -60,7 +57,7 @@ func ParseBaseURL(text string) (*url.URL, error) {
 
 // Chat streams one completion and returns it whole. A reply that stops before
 // the model has finished is an error. Errors are the cause of ctx's end, or a
-// *fault.Error whose message names no address.
+// *fault.Error whose message names no address. None quotes the endpoint.
 func (c Client) Chat(ctx context.Context, request Request) (Reply, error) {
 	for attempt := 1; ; attempt++ {
 		reply, err := c.complete(ctx, request)
@@ -103,7 +100,7 @@ func (c Client) stream(ctx context.Context, base *url.URL, request Request, hear
 	}
 	defer response.Body.Close()
 	if response.StatusCode != http.StatusOK {
-		return Reply{}, c.explainStatus(response)
+		return Reply{}, explainStatus(response)
 	}
 	response.Body = http.MaxBytesReader(nil, response.Body, maxStreamBytes)
 	chunks := ssestream.NewStream[chunk](ssestream.NewDecoder(response), nil)
@@ -113,7 +110,7 @@ func (c Client) stream(ctx context.Context, base *url.URL, request Request, hear
 		reply.add(chunks.Current())
 	}
 	if reply.finishReason == "" {
-		return Reply{}, c.explainBreak(response, chunks.Err())
+		return Reply{}, explainBreak(response, chunks.Err())
 	}
 	return reply.whole()
 }

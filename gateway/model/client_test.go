@@ -145,15 +145,31 @@ func TestChatKeepsApartCallsThatShareAnIndex(t *testing.T) {
 	}
 }
 
-func TestChatQuotesAnErrorOnlyOnceMasked(t *testing.T) {
-	refusal := modeltest.Reply{Status: 400, Text: "no quota for sk-0123456789"}
-	client := clientOf(modeltest.New(t, refusal, refusal).URL)
-	if _, err := client.Chat(t.Context(), hello); err == nil || strings.Contains(err.Error(), "quota") {
-		t.Error(err)
-	}
-	client.Mask = strings.NewReplacer("sk-0123456789", "****").Replace
-	if _, err := client.Chat(t.Context(), hello); err == nil || !strings.Contains(err.Error(), "no quota for ****") {
-		t.Error(err)
+func TestChatReportsAnErrorsLabelsAndNoneOfItsText(t *testing.T) {
+	for _, c := range []struct {
+		status     int
+		body, want string
+	}{
+		{400, `{"error":{"message":"psoriasis","type":"invalid_request_error","code":"context_length_exceeded"}}`,
+			"HTTP 400, type invalid_request_error, code context_length_exceeded"},
+		{400, `[{"error":{"code":400,"message":"psoriasis","status":"INVALID_ARGUMENT"}}]`, "HTTP 400, status INVALID_ARGUMENT"},
+		{400, `{"object":"error","message":"psoriasis","type":"BadRequestError"}`, "HTTP 400, type BadRequestError"},
+		{500, `{"error":{"type":"psoriasis","code":"invalid_psoriasis","param":"4111"}}`, "HTTP 500"},
+		{404, `{"error":"psoriasis"}`, "HTTP 404"},
+		{502, `<p>psoriasis</p>`, "HTTP 502"},
+		{200, `data: {"error":{"message":"psoriasis","type":"server_error"}}`, "the stream ended in an error, type server_error"},
+		{200, `data: psoriasis`, "a chunk is not JSON"},
+	} {
+		server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
+			w.Header().Set("Content-Type", "text/event-stream")
+			w.WriteHeader(c.status)
+			_, _ = fmt.Fprint(w, c.body+"\n\n")
+		}))
+		_, err := clientOf(server.URL).Chat(t.Context(), hello)
+		server.Close()
+		if err == nil || !strings.HasSuffix(err.Error(), "("+c.want+")") || strings.Contains(err.Error(), "psoriasis") {
+			t.Errorf("%s gave %v", c.body, err)
+		}
 	}
 }
 

@@ -8,6 +8,7 @@ import (
 	"portico/gateway/access"
 	"portico/gateway/credential"
 	"portico/gateway/guardrail"
+	"portico/gateway/limit"
 	"portico/gateway/ownership"
 	"portico/gateway/registry"
 	"portico/gateway/trace"
@@ -52,8 +53,8 @@ type call struct {
 	local  *Local
 
 	// readEnvelope
-	requestShare, replyShare, rewriting share
-	closeStream                         func()
+	memory      limit.Account
+	closeStream func()
 
 	// chooseEndpoint
 	endpoint   *registry.Endpoint
@@ -95,6 +96,7 @@ func (s *Service) enter(w http.ResponseWriter, r *http.Request, route Route, cal
 	s.running.Add(1)
 	defer s.running.Add(-1)
 	c := &call{Service: s, Route: route, Caller: caller, in: r, out: output{ResponseWriter: w, patience: s.options.CallerTimeout}}
+	c.out.memory = &c.memory
 	c.ctx, c.cancel = context.WithCancelCause(r.Context())
 	defer c.release()
 	c.begin()
@@ -127,6 +129,7 @@ func (c *call) release() {
 	c.closeReply()
 	c.cancel(nil)
 	c.dropRequest()
+	c.memory.Release()
 	if c.closeStream != nil {
 		c.closeStream()
 	}

@@ -91,14 +91,25 @@ func (c *call) noteError(err error, outcome trace.Outcome) {
 	r.Outcome, r.Reason, r.Message = outcome, string(told.Refusal()), told.Message
 	if r.Reason == "" {
 		r.ErrorCode = int(told.Code)
+		if told.Code == wire.CodeInvalidParams || told.Code == wire.CodeContentTypeNotSupported { // These name the file or the key at fault.
+			r.Message = trace.WithoutQuotes(r.Message)
+		}
 		return
 	}
 	if cause := fault.From(err).Cause; cause != nil {
 		r.Cause = string(credential.MaskSecrets([]byte(cause.Error()), c.credentials.Secrets))
+		if mayQuoteContent(told.Refusal()) {
+			r.Cause = trace.WithoutQuotes(r.Cause)
+		}
 	}
 	if told.Refusal() == fault.Internal {
 		slog.Error("A call failed", "call", r.ID, "error", r.Cause)
 	}
+}
+
+// mayQuoteContent tells the failures whose cause can be a parser's complaint about a body.
+func mayQuoteContent(reason fault.Reason) bool {
+	return outcomeOf(reason) == trace.Failed || reason == fault.GuardrailUnavailable || reason == fault.GuardrailBlocked
 }
 
 func (c *call) completeRecord() {

@@ -20,6 +20,10 @@ func (c *call) askHosted() error {
 	if c.request.Operation == "" {
 		return wire.Errorf(wire.CodeMethodNotFound, "%.60q is not a method of A2A.", c.request.Method)
 	}
+	// A turn keeps the decoded message for as long as it runs.
+	if c.memory.Request.Grow(rewritingSize(c.request.Body, true, false)) != nil {
+		return errNoRoomForRequest
+	}
 	params, err := c.request.Decode()
 	if err != nil {
 		return err
@@ -29,6 +33,7 @@ func (c *call) askHosted() error {
 		Principal: c.Principal, Folder: c.folder, Dialect: c.request.Spoken, Operation: c.request.Operation, Params: params,
 		Parent: Parent{ID: c.record.ID, Span: c.record.Span, Hops: c.in.Header[egress.HopHeader]},
 		Fail:   func(err error) { c.noteError(err, trace.AgentError) },
+		Memory: &c.memory,
 	}
 	if asked.Operation.Streams() {
 		c.reply = reply{status: http.StatusOK, contentType: wire.EventStreamType, events: c.encoded(c.local.Stream(c.ctx, asked))}
@@ -48,12 +53,13 @@ func (c *call) askHosted() error {
 		return err
 	}
 	c.dropRequest()
+	defer c.memory.Loaded.Release()
 	return c.countAnswer(answer.Body)
 }
 
 // countAnswer charges the budget for what a slow caller may leave unread.
 func (c *call) countAnswer(answer []byte) error {
-	if err := c.replyShare.grow(int64(len(answer))); err != nil {
+	if err := c.memory.Reply.Await(c.ctx, int64(len(answer))); err != nil {
 		return c.explainRead(err)
 	}
 	return nil
@@ -87,7 +93,7 @@ func (c *call) encoded(events iter.Seq2[a2a.Event, error]) iter.Seq2[wire.Event,
 			if !yield(encoded, err) {
 				return
 			}
-			c.replyShare.release()
+			c.memory.Reply.Release()
 		}
 	}
 }

@@ -8,6 +8,7 @@ import (
 
 	"portico/gateway/access"
 	"portico/gateway/guardrail"
+	"portico/gateway/limit"
 	"portico/gateway/registry"
 	"portico/gateway/wire"
 )
@@ -48,4 +49,7 @@ type LocalCall struct {
 	// Fail marks the call's trace as failed though a result is returned. Call it
 	// only from within Answer or Stream.
 	Fail func(error)
+	// Memory is the call's part of the budget. Its Request covers the decoded
+	// Params, and its Loaded is for what the agent reads to answer.
+	Memory *limit.Account
 }

@@ -5,8 +5,10 @@ import (
 	"net/http"
 	"slices"
 	"strconv"
+	"sync/atomic"
 	"time"
 
+	"portico/gateway/limit"
 	"portico/gateway/wire"
 )
 
@@ -22,6 +24,15 @@ type output struct {
 	patience time.Duration
 	// status is zero until the reply has begun.
 	status int
+	// memory is what the call holds while it waits for its caller.
+	memory      *limit.Account
+	interrupted atomic.Bool
+}
+
+// Interrupt implements limit.Interrupter.
+func (o *output) Interrupt() {
+	o.interrupted.Store(true)
+	_ = http.NewResponseController(o.ResponseWriter).SetWriteDeadline(time.Now())
 }
 
 func (o *output) start(status int, contentType string) {
@@ -44,11 +55,15 @@ func (o *output) respond(answer wire.Response) error {
 		o.Header()["Content-Length"] = []string{strconv.Itoa(len(answer.Body))}
 	}
 	o.start(answer.Status, answer.ContentType)
+	o.memory.BeginDelivery(o)
+	defer o.memory.EndDelivery()
 	return o.write(answer.Body)
 }
 
 // send writes part of a stream, and flushes it.
 func (o *output) send(data []byte) error {
+	o.memory.BeginDelivery(o)
+	defer o.memory.EndDelivery()
 	control := http.NewResponseController(o.ResponseWriter)
 	if o.write(data) != nil || control.Flush() != nil {
 		return errCallerGone
@@ -60,6 +75,9 @@ func (o *output) send(data []byte) error {
 func (o *output) write(data []byte) error {
 	for chunk := range slices.Chunk(data, writeChunk) {
 		_ = http.NewResponseController(o.ResponseWriter).SetWriteDeadline(time.Now().Add(o.patience))
+		if o.interrupted.Load() {
+			return errCallerGone
+		}
 		if _, err := o.Write(chunk); err != nil {
 			return errCallerGone
 		}

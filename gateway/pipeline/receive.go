@@ -14,6 +14,7 @@ import (
 
 	"portico/gateway/egress"
 	"portico/gateway/fault"
+	"portico/gateway/limit"
 	"portico/gateway/wire"
 )
 
@@ -42,7 +43,7 @@ func (c *call) receive(response *http.Response) error {
 		return nil
 	}
 	c.record.Timings.FirstEvent = c.record.Elapsed()
-	if c.reply.body, err = c.replyShare.read(body, length, int64(c.options.MaxBody)); err != nil {
+	if c.reply.body, err = c.memory.Reply.Read(c.ctx, body, length, int64(c.options.MaxBody)); err != nil {
 		return c.explainRead(err)
 	}
 	return nil
@@ -70,7 +71,7 @@ func (c *call) decoded(response *http.Response) (body io.Reader, length int64, e
 
 func (c *call) eventsOf(body io.Reader) iter.Seq2[wire.Event, error] {
 	return func(yield func(wire.Event, error) bool) {
-		metered := &meter{Reader: body, share: &c.replyShare, copies: 1}
+		metered := c.memory.Reply.Meter(c.ctx, body)
 		reader := wire.NewEventReader(metered, int(c.options.MaxBody))
 		for {
 			event, err := reader.Next()
@@ -84,8 +85,7 @@ func (c *call) eventsOf(body io.Reader) iter.Seq2[wire.Event, error] {
 			if !yield(event, nil) {
 				return
 			}
-			metered.pending = 0
-			c.replyShare.release()
+			metered.Reset()
 		}
 	}
 }
@@ -95,10 +95,10 @@ func (c *call) explainRead(err error) error {
 	switch {
 	case corrupt, errors.Is(err, gzip.ErrChecksum), errors.Is(err, gzip.ErrHeader):
 		return badResponse("The agent's reply says that it is gzip, and cannot be decoded. Have it send plain bodies.").Because(err)
-	case errors.Is(err, errTooLarge), errors.Is(err, wire.ErrEventTooLarge):
+	case errors.Is(err, limit.ErrTooLarge), errors.Is(err, wire.ErrEventTooLarge):
 		return badResponse("The agent sent a reply or an event larger than %s. Have it return large files by URL.", c.options.MaxBody)
-	case errors.Is(err, errOverBudget):
-		return overloaded("The agent was contacted, and its reply was dropped.")
+	case errors.Is(err, limit.ErrNoRoom):
+		return limit.Overloaded("The agent was contacted, and its reply was dropped.")
 	}
 	return egress.Explain(err)
 }
@@ -115,7 +115,7 @@ func (c *call) closeReply() {
 		c.silence.Stop()
 	}
 	c.reply = reply{}
-	c.replyShare.release()
+	c.memory.Reply.Release()
 }
 
 func (c *call) silenceLimit() time.Duration {

@@ -8,18 +8,18 @@ import (
 
 	"portico/gateway/egress"
 	"portico/gateway/fault"
+	"portico/gateway/limit"
 	"portico/gateway/wire"
 )
 
 func (c *call) readEnvelope() error {
-	c.requestShare = c.budget.share(c.Principal.ID, c.record.AgentID, false)
-	c.replyShare, c.rewriting = c.requestShare, c.budget.share(c.Principal.ID, c.record.AgentID, true)
-	body, err := c.requestShare.read(c.in.Body, c.in.ContentLength, int64(c.options.MaxBody))
+	c.memory = c.budget.Account(c.Principal.ID, c.record.AgentID)
+	body, err := c.memory.Request.Read(c.ctx, c.in.Body, c.in.ContentLength, int64(c.options.MaxBody))
 	switch {
-	case errors.Is(err, errTooLarge):
+	case errors.Is(err, limit.ErrTooLarge):
 		return fault.New(fault.TooLarge, "The request is larger than %s. Send large files by URL.", c.options.MaxBody)
-	case errors.Is(err, errOverBudget):
-		return overloaded("The agent was not contacted: try again shortly.")
+	case errors.Is(err, limit.ErrNoRoom):
+		return errNoRoomForRequest
 	case errors.Is(err, os.ErrDeadlineExceeded):
 		return wire.Errorf(wire.CodeInvalidRequest, "The request's body did not arrive within %s. Send it without pauses.", c.options.CallerTimeout)
 	case err != nil:
@@ -38,10 +38,10 @@ func (c *call) readEnvelope() error {
 // glanceAtEnvelope reads the small body of a known caller who is refused before
 // readEnvelope, so that the answer has the request's id and the trace its operation.
 func (c *call) glanceAtEnvelope() {
-	if alreadyRead := c.requestShare.budget != nil; alreadyRead || c.Principal == nil || !c.isRoute || c.in.ContentLength <= 0 {
+	if alreadyRead := c.memory.IsOpen(); alreadyRead || c.Principal == nil || !c.isRoute || c.in.ContentLength <= 0 {
 		return
 	}
-	if body, err := c.requestShare.read(c.in.Body, c.in.ContentLength, smallBody); err == nil {
+	if body, err := c.memory.Request.Read(c.ctx, c.in.Body, c.in.ContentLength, limit.SmallBody); err == nil {
 		_ = c.request.ReadBody(body, c.options.MaxJSONDepth) // The first refusal stands.
 		c.record.TaskID, c.record.ContextID = c.request.TaskID(), c.request.ContextID
 	}
@@ -50,8 +50,8 @@ func (c *call) glanceAtEnvelope() {
 // dropRequest frees the request's body, which a stream would otherwise hold for hours.
 func (c *call) dropRequest() {
 	c.request.Body, c.outbound.Body = nil, nil
-	c.requestShare.release()
-	c.rewriting.release()
+	c.memory.Request.Release()
+	c.memory.Rewriting.Release()
 }
 
 func (c *call) chooseEndpoint() error {

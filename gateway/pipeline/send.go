@@ -12,6 +12,7 @@ import (
 
 	"portico/gateway/egress"
 	"portico/gateway/fault"
+	"portico/gateway/limit"
 	"portico/gateway/wire"
 )
 
@@ -135,7 +136,7 @@ func (c *call) agentRequest() *http.Request {
 }
 
 func (c *call) outboundBody() (io.ReadCloser, error) {
-	if body := c.outbound.Body; len(body) > smallBody {
+	if body := c.outbound.Body; len(body) > limit.SmallBody {
 		// The request lives as long as its reply, and this reader lets go of what was sent.
 		return io.NopCloser(&net.Buffers{body}), nil
 	}

@@ -13,6 +13,7 @@ import (
 	"portico/gateway/change"
 	"portico/gateway/credential"
 	"portico/gateway/egress"
+	"portico/gateway/limit"
 	"portico/gateway/ownership"
 	"portico/gateway/registry"
 	"portico/gateway/trace"
@@ -20,9 +21,9 @@ import (
 
 // Options are the limits of a call.
 type Options struct {
-	MaxBody        Size          `default:"32MiB" help:"Largest request, reply or stream event."`
+	MaxBody        limit.Size    `default:"32MiB" help:"Largest request, reply or stream event."`
 	MaxJSONDepth   int           `name:"max-json-depth" default:"128" help:"Deepest nesting of a request's JSON."`
-	MemoryBudget   Size          `default:"512MiB" help:"Bodies held in memory at once. One caller or agent gets a quarter."`
+	MemoryBudget   limit.Size    `default:"512MiB" help:"Bodies held in memory at once. One caller or agent gets a quarter."`
 	MaxStreams     int           `default:"10000" help:"Streams that one caller may have open."`
 	CallerTimeout  time.Duration `default:"30s" help:"How long a caller may take to send its body, or leave a reply unread."`
 	SilenceTimeout time.Duration `default:"300s" help:"How long an agent may be silent, unless its timeoutSeconds says otherwise."`
@@ -30,7 +31,7 @@ type Options struct {
 
 func (o Options) check() error {
 	switch {
-	case min(o.MaxBody, Size(o.MaxJSONDepth), Size(o.MaxStreams), Size(o.CallerTimeout), Size(o.SilenceTimeout)) <= 0:
+	case o.MaxBody <= 0, min(o.MaxJSONDepth, o.MaxStreams) <= 0, min(o.CallerTimeout, o.SilenceTimeout) <= 0:
 		return errors.New("--max-body, --max-json-depth, --max-streams, --caller-timeout and --silence-timeout must be above zero")
 	case o.MemoryBudget < 4*o.MaxBody:
 		return errors.New("--memory-budget must be at least four times --max-body, as one caller gets a quarter of it")
@@ -55,7 +56,7 @@ type Service struct {
 	options Options
 	host    Host
 	limiter *limiter
-	budget  budget
+	budget  *limit.Memory
 	running atomic.Int64
 }
 
@@ -63,7 +64,7 @@ type Service struct {
 func New(options Options, deps Deps) (*Service, error) {
 	return &Service{
 		Deps: deps, options: options, limiter: newLimiter(options.MaxStreams),
-		budget: budget{limit: int64(options.MemoryBudget), held: map[holder]int64{}},
+		budget: limit.NewMemory(options.MemoryBudget),
 	}, options.check()
 }
 

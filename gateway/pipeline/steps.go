@@ -71,7 +71,7 @@ func (c *call) take(steps []step) error {
 }
 
 func (c *call) pass(p *payload) error {
-	defer c.rewriting.release()
+	defer c.memory.Rewriting.Release()
 	for _, step := range replySteps {
 		if err := step(c, p); err != nil {
 			return err

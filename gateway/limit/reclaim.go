@@ -1,4 +1,4 @@
-package pipeline
+package limit
 
 import (
 	"runtime"
@@ -22,37 +22,37 @@ type reclaimer struct {
 }
 
 // freed notes a large body's end. The budget's lock must be held.
-func (b *budget) freed(size int64) {
-	r := &b.reclaimer
+func (m *Memory) freed(size int64) {
+	r := &m.reclaimer
 	r.uncollected += size
 	if r.unreturned += size; r.unreturned < worthReturning {
 		return
 	}
 	if r.quiet == nil {
-		r.quiet = time.AfterFunc(quietFor, b.returnMemory)
+		r.quiet = time.AfterFunc(quietFor, m.returnMemory)
 	}
 	r.quiet.Reset(quietFor)
 }
 
 // awaitCollection keeps new bodies from outrunning the collection of dead ones.
-func (b *budget) awaitCollection() {
-	r := &b.reclaimer
+func (m *Memory) awaitCollection() {
+	r := &m.reclaimer
 	r.collecting.Lock()
 	defer r.collecting.Unlock()
-	b.mu.Lock()
-	due := r.uncollected >= b.limit/4
+	m.mu.Lock()
+	due := r.uncollected >= m.quarter()
 	if due {
 		r.uncollected = 0
 	}
-	b.mu.Unlock()
+	m.mu.Unlock()
 	if due {
 		runtime.GC()
 	}
 }
 
-func (b *budget) returnMemory() {
-	b.mu.Lock()
-	b.reclaimer.uncollected, b.reclaimer.unreturned = 0, 0
-	b.mu.Unlock()
+func (m *Memory) returnMemory() {
+	m.mu.Lock()
+	m.reclaimer.uncollected, m.reclaimer.unreturned = 0, 0
+	m.mu.Unlock()
 	debug.FreeOSMemory()
 }
