@@ -153,13 +153,14 @@ func TestOnlyAReadIsRepeatedAfterAnIdleClose(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			eachWay(t, false, func(n int, req *http.Request, conn net.Conn) bool {
 				body, _ := io.ReadAll(req.Body)
-				if n == 1 {
-					say(req, conn, c.lastWords)
-					return false
-				} else if n == 0 {
+				switch n {
+				case 0:
 					return say(req, conn, head+hi)
+				case 1:
+					say(req, conn, c.lastWords)
+				default:
+					say(req, conn, head+"\r\n"+string(body)+req.Header.Get("Idempotency-Key"))
 				}
-				say(req, conn, head+"\r\n"+string(body)+req.Header.Get("Idempotency-Key"))
 				return false
 			}, func(t *testing.T, s *scripted) {
 				s.post("200 hi")

@@ -134,7 +134,7 @@ func (c *Client) stayConnected(ctx, serving context.Context) error {
 		case <-time.After(delay):
 		}
 	}
-	return nil
+	return nil //nolint:nilerr // the link ended because the client was told to stop
 }
 
 // retryDelay doubles with each failure, and is spread so that the clients of a
