@@ -12,6 +12,7 @@ import (
 func TestGuardrailsOfHostedAgents(t *testing.T) {
 	guardedTests(t, harness.Config{}, map[string]func(*testing.T, guarded){
 		"its own":          guardrailHostedAgent,
+		"after a block":    guardrailHostedAfterBlock,
 		"its tools'":       guardrailHostedTools,
 		"links to Portico": guardrailSparesOwnLinks,
 		"rate limit":       rateLimitHosted,

@@ -80,7 +80,7 @@ func guardrailStreamBlocks(t *testing.T, g guarded) {
 		t.Errorf("after the error came %q, %v", rest.Body, err)
 	}
 	g.Trace(stream.Header).Is("reason", "GUARDRAIL_BLOCKED")
-	getTask().Refused(403, "GUARDRAIL_BLOCKED").Lacks("1111")
+	getTask().OK().Is("result.artifacts.0.parts.#.text", `["[WITHHELD]"]`).Is("result.artifacts.0.artifactId", "a")
 }
 
 func guardrailStreamBreaks(_ *testing.T, g guarded) {
@@ -102,4 +102,47 @@ func guardrailStreamComments(_ *testing.T, g guarded) {
 		agent, _ := g.agent(serve, guardrailList(guardrailRule("pii", action)))
 		g.Post(agent.URL, harness.Message("message/stream", "Hi")).OK().Has(want...).Lacks(guardedEmail)
 	}
+}
+
+func guardedEvents(results ...string) http.HandlerFunc {
+	return func(w http.ResponseWriter, _ *http.Request) {
+		for _, result := range results {
+			harness.WriteEvent(w, `{"jsonrpc":"2.0","id":1,"result":`+result+`}`)
+		}
+	}
+}
+
+func guardrailStreamUnfinished(t *testing.T, g guarded) {
+	const half = "4111 1111 1111 111"
+	for _, c := range []struct {
+		fields harness.JSON
+		want   string
+	}{
+		{guardrailList(guardrailRule("pii", "redact")), "card "},
+		{harness.JSON{}, "card " + half},
+		{harness.JSON{"sharedTasks": true}, "card " + half},
+	} {
+		agent, _ := g.agent(guardedEvents(
+			`{"kind":"task","id":"t","contextId":"c","status":{"state":"working"}}`,
+			`{"kind":"artifact-update","taskId":"t","artifact":{"artifactId":"a","parts":[{"text":"card `+half+`"}]}}`,
+		), c.fields)
+		reply := g.Post(agent.URL, harness.Message("message/stream", "Hi")).OK()
+		if got := guardedStreamText(reply.Body); got != c.want {
+			t.Errorf("with %v the stream said %q", c.fields, got)
+		}
+		g.Trace(reply.Header).Is("outcome", "failed").Has("still working")
+	}
+}
+
+func guardrailStreamOfMessages(t *testing.T, g guarded) {
+	var events []string
+	for _, token := range []string{"", "Pay ", "4111 11", "11 1111", " 1111", " now", ""} {
+		events = append(events, `{"kind":"message","messageId":"m","role":"agent","parts":[{"kind":"text","text":"`+token+`"}]}`)
+	}
+	agent, _ := g.agent(guardedEvents(events...), guardrailList(guardrailRule("pii", "redact")))
+	reply := g.Post(agent.URL, harness.Message("message/stream", "Hi")).OK()
+	if got := guardedStreamText(reply.Body); got != "Pay [CREDIT_CARD] now" {
+		t.Errorf("the stream said %q", got)
+	}
+	g.Trace(reply.Header).Is("outcome", "ok")
 }

@@ -88,6 +88,9 @@ func TestGuardrails(t *testing.T) {
 		"stream redacted":    guardrailStreamRedacts,
 		"stream blocked":     guardrailStreamBlocks,
 		"stream broken":      guardrailStreamBreaks,
+		"stream unfinished":  guardrailStreamUnfinished,
+		"stream of messages": guardrailStreamOfMessages,
+		"after a block":      guardrailAfterBlock,
 		"stream comments":    guardrailStreamComments,
 	})
 }

@@ -23,12 +23,16 @@ type activeRule struct {
 // act records matches, and returns the refusal if the rule blocks.
 func (r *activeRule) act(found []detect.Span, where place, report *Report) error {
 	for _, span := range found {
-		report.add(r, r.Action, cmp.Or(span.Entity, "match")+" in "+where.String(), 1)
+		r.count(span.Entity, where, report)
 	}
 	if len(found) == 0 {
 		return nil
 	}
 	return r.refusal(found[0].Entity)
+}
+
+func (r *activeRule) count(entity string, where place, report *Report) {
+	report.add(r, r.Action, cmp.Or(entity, "match")+" in "+where.String(), 1)
 }
 
 // refusal is nil unless the rule blocks.
@@ -53,18 +57,13 @@ func (r *activeRule) unreadable(cause error) error {
 	return fault.New(fault.AgentBadResponse, "The guardrail '%s' cannot read the agent's reply, so it was withheld: %v. Tell whoever manages the agent.", r.title, cause)
 }
 
-// appendRedacted appends text[from:to] with a placeholder for each match that
-// starts there. It returns the matches that remain, one of which may have begun.
-func appendRedacted(out, text []byte, from, to int, found []detect.Span) ([]byte, []detect.Span) {
-	for ; len(found) > 0 && found[0].Start < to; found = found[1:] {
-		if span := found[0]; span.Start >= from {
-			out = append(append(out, text[from:span.Start]...), placeholder(span.Entity)...)
-		}
-		if from = found[0].End; from > to {
-			return out, found
-		}
+// redacted returns the text with a placeholder for each match.
+func redacted(text []byte, found []detect.Span) (out []byte) {
+	from := 0
+	for _, span := range found {
+		out, from = append(append(out, text[from:span.Start]...), placeholder(span.Entity)...), span.End
 	}
-	return append(out, text[from:to]...), found
+	return append(out, text[from:]...)
 }
 
 // placeholder turns "credit-card" into "[CREDIT_CARD]".

@@ -1,84 +1,95 @@
 package guardrail
 
-import (
-	"bytes"
-	"context"
-	"strings"
-)
+import "context"
 
 const (
 	// batchText is how much new text of a stream makes one question to a judge or a webhook.
 	batchText = 1 << 10
+	// batchMargin is the end of an allowed text that waits for the next question, as it may be half of something.
+	batchMargin = 128
 	// batchBytes bounds the events that wait, however little text they hold.
 	batchBytes = 1 << 20
 )
-
-// excerpt is text for a judge or a webhook: what was said, then every other string on a line.
-type excerpt struct {
-	said, others []byte
-}
-
-func (e *excerpt) addLine(_, text []byte, _ place) []byte {
-	e.others = append(append(e.others, '\n'), text...)
-	return text
-}
-
-// addPassages starts a line for each text, and joins the chunks of one.
-func (e *excerpt) addPassages(doc *document) {
-	for _, p := range doc.passages {
-		continues := doc.appends || (p.source == fromStatus && !doc.snapshot && !doc.endsTurn)
-		for i, part := range p.parts {
-			if len(e.said) > 0 && (p.source == fromMessage || (i == 0 && !continues)) {
-				e.said = append(e.said, '\n')
-			}
-			e.said = append(e.said, part.text...)
-		}
-	}
-}
-
-func (e *excerpt) length() int { return len(e.said) + len(e.others) }
-
-func (e *excerpt) String() string {
-	return strings.TrimPrefix(strings.ToValidUTF8(string(e.said)+string(e.others), ""), "\n")
-}
 
 // batcher applies a judge or a webhook to a stream. Events wait until their
 // text has been allowed, and each question repeats the end of the one before.
 type batcher struct {
 	pass   *outsidePass
 	report *Report
+	events eventReader
 	text   excerpt
 	// repeated is how much of text was asked about before.
 	repeated int
-	waiting  [][]byte
-	size     int
+	// said counts the bytes in the stream's text parts, and closed those of texts that have ended.
+	said, closed int
+	waiting      []batched
+	size         int
+}
+
+type batched struct {
+	event []byte
+	// said is the batcher's count after this event.
+	said    int
+	hasText bool
 }
 
 func (b *batcher) push(ctx context.Context, event []byte) (out [][]byte, err error) {
-	doc, err := b.pass.gather(&b.text, event, readJSON, b.report)
+	doc, err := b.pass.open(&b.text, event, b.events.read, b.report)
 	if err != nil {
 		return nil, err
 	}
+	b.text.addEvent(doc)
+	said := doc.agentsTextLength()
+	b.said += said
 	if b.pass.rule.Action == Log {
 		out = [][]byte{event}
 	} else {
-		b.waiting, b.size = append(b.waiting, event), b.size+len(event)
+		b.waiting, b.size = append(b.waiting, batched{event, b.said, said > 0}), b.size+len(event)
 	}
-	if fresh := b.text.length() - b.repeated; fresh > 0 && fresh < batchText && b.size < batchBytes && !doc.endsTurn && !doc.lastChunk {
+	ended := doc.endsTurn || (doc.lastChunk && (doc.appends || said >= batchText))
+	if fresh := b.text.length() - b.repeated; fresh > 0 && fresh < batchText && b.size < batchBytes && !ended {
 		return out, nil
 	}
-	allowed, err := b.flush(ctx)
+	if (ended && !doc.failed) || b.size-b.largest() >= batchBytes {
+		b.closed = b.said
+	}
+	allowed, err := b.release(ctx, doc.failed)
 	return append(out, allowed...), err
 }
 
-func (b *batcher) flush(ctx context.Context) ([][]byte, error) {
+func (b *batcher) largest() (size int) {
+	if b.size >= batchBytes {
+		for _, w := range b.waiting {
+			size = max(size, len(w.event))
+		}
+	}
+	return size
+}
+
+func (b *batcher) flush(ctx context.Context, finished bool) ([][]byte, error) {
+	if finished {
+		b.closed = b.said
+	}
+	return b.release(ctx, !finished)
+}
+
+// release asks about the new text. The events with its open end go on waiting or, if it was cut off, are dropped.
+func (b *batcher) release(ctx context.Context, cutOff bool) (allowed [][]byte, err error) {
 	if b.text.length() > b.repeated {
 		if err := b.pass.check(ctx, b.text.String(), b.report); err != nil {
 			return nil, err
 		}
-		b.text = excerpt{said: bytes.Clone(b.text.said[max(0, len(b.text.said)-batchText):])}
+		b.text.keepEnd()
+		b.repeated = b.text.length()
 	}
-	allowed := b.waiting
-	b.repeated, b.waiting, b.size = b.text.length(), nil, 0
+	for ; len(b.waiting) > 0; b.waiting = b.waiting[1:] {
+		w := b.waiting[0]
+		if open := w.hasText && w.said > max(b.closed, b.said-batchMargin); !open {
+			allowed = append(allowed, w.event)
+		} else if !cutOff {
+			break
+		}
+		b.waiting[0], b.size = batched{}, b.size-len(w.event)
+	}
 	return allowed, nil
 }

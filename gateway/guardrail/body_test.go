@@ -63,7 +63,7 @@ func TestRedaction(t *testing.T) {
 			`{"parts":[{"text":"[EMAIL]"},{"text":"pay"},{"text":"[CREDIT_CARD]"}]}`,
 		},
 	} {
-		if got, err := set.Reply(t.Context(), []byte(c[0]), &Report{}); err != nil || string(got) != c[1] {
+		if got, err := set.Reply(t.Context(), []byte(c[0]), FirstTurn, &Report{}); err != nil || string(got) != c[1] {
 			t.Errorf("%s: %v\n got %s\nwant %s", name, err, got, c[1])
 		}
 	}
@@ -89,7 +89,7 @@ func TestRulesApplyInOrderAndByDirection(t *testing.T) {
 	if summary(report) != want || !slices.Equal(report.Read(), []string{"request: text, data"}) {
 		t.Errorf("hits %s, read %q", summary(report), report.Read())
 	}
-	got, err := set.Reply(t.Context(), body, &report)
+	got, err := set.Reply(t.Context(), body, FirstTurn, &report)
 	if got != nil || !fault.Is(err, fault.GuardrailBlocked) || !strings.Contains(err.Error(), "pii #3") || strings.Contains(err.Error(), "4111") {
 		t.Errorf("got %s, %v", got, err)
 	}
@@ -117,7 +117,7 @@ func TestAnUnreadableBodyIsRefused(t *testing.T) {
 		if _, err := set.Request(t.Context(), []byte(body), &Report{}); !fault.Is(err, fault.GuardrailBlocked) {
 			t.Errorf("request %.40q: %v", body, err)
 		}
-		if _, err := set.Reply(t.Context(), []byte(body), &Report{}); !fault.Is(err, fault.AgentBadResponse) {
+		if _, err := set.Reply(t.Context(), []byte(body), FirstTurn, &Report{}); !fault.Is(err, fault.AgentBadResponse) {
 			t.Errorf("reply %.40q: %v", body, err)
 		}
 	}
@@ -131,7 +131,7 @@ func FuzzBody(f *testing.F) {
 	f.Add(progress("to ann"))
 	set := setOf(f, builtins...)
 	f.Fuzz(func(t *testing.T, body string) {
-		if got, err := set.Reply(t.Context(), []byte(body), &Report{}); err == nil && body != "" && !json.Valid(got) {
+		if got, err := set.Reply(t.Context(), []byte(body), FirstTurn, &Report{}); err == nil && body != "" && !json.Valid(got) {
 			t.Errorf("%q gives %q", body, got)
 		}
 		steps, _ := play(set, &Report{}, body, body)
@@ -157,17 +157,17 @@ func TestARunningTaskShowsNoHalfOfAMatch(t *testing.T) {
 		done:                                    done,
 		`{"tasks":[` + half + `,` + done + `]}`: `{"tasks":[` + task("working", "Pay ", "") + `,` + done + `]}`,
 	} {
-		if got, err := setOf(t, builtins...).Reply(t.Context(), []byte(body), &Report{}); err != nil || string(got) != want {
+		if got, err := setOf(t, builtins...).Reply(t.Context(), []byte(body), FirstTurn, &Report{}); err != nil || string(got) != want {
 			t.Errorf("%v\n got %s\nwant %s", err, got, want)
 		}
 	}
-	if got, err := setOf(t, Rule{Kind: PII, Action: Log}).Reply(t.Context(), []byte(half), &Report{}); err != nil || string(got) != half {
+	if got, err := setOf(t, Rule{Kind: PII, Action: Log}).Reply(t.Context(), []byte(half), FirstTurn, &Report{}); err != nil || string(got) != half {
 		t.Errorf("logging gave %s, %v", got, err)
 	}
 }
 
 func TestAReplyWithAByteOrderMarkIsRead(t *testing.T) {
-	got, err := setOf(t, redactPII).Reply(t.Context(), []byte("\ufeff"+`{"parts":[{"text":"`+email+`"}]}`), &Report{})
+	got, err := setOf(t, redactPII).Reply(t.Context(), []byte("\ufeff"+`{"parts":[{"text":"`+email+`"}]}`), FirstTurn, &Report{})
 	if err != nil || string(got) != `{"parts":[{"text":"[EMAIL]"}]}` {
 		t.Errorf("%s, %v", got, err)
 	}

@@ -19,20 +19,16 @@ func (p builtinPass) screen(_ context.Context, body []byte, read reader, report 
 	if err != nil {
 		return nil, err
 	}
-	for _, passage := range doc.passages {
-		for _, rule := range p {
-			if err := rule.screenPassage(passage, report); err != nil {
-				return nil, err
-			}
-		}
-		if passage.growing {
-			p.trimGrowing(passage)
+	passages := inReadingOrder(doc.passages)
+	for _, rule := range p {
+		if err := rule.screenPassages(passages, report); err != nil {
+			return nil, err
 		}
 	}
 	return doc.render(), nil
 }
 
-// open reads a body and screens all of it but its text parts, which a stream treats differently.
+// open reads a body and screens all of it but its passages, which a stream treats differently.
 func (p builtinPass) open(body []byte, read reader, report *Report) (*document, error) {
 	var refusal error
 	doc, err := read(body, func(key, text []byte, where place) []byte {
@@ -64,8 +60,7 @@ func (r *activeRule) screenText(key, text []byte, where place, report *Report) (
 	if err := r.act(found, where, report); err != nil || len(found) == 0 || r.Action != Redact {
 		return text, err
 	}
-	redacted, _ := appendRedacted(nil, text, 0, len(text), found)
-	return redacted, nil
+	return redacted(text, found), nil
 }
 
 // find reads a short value after its key, as in "phone: 4155552671" or "version: 1.2.3.4".
@@ -85,27 +80,12 @@ func (r *activeRule) find(key, text []byte) (found []detect.Span) {
 	return found
 }
 
-// screenPassage reads each text part by itself, and all of them joined, since
-// an agent stores a streamed artifact as one part a chunk.
-func (r *activeRule) screenPassage(p *passage, report *Report) (err error) {
-	if len(p.parts) == 1 {
-		p.parts[0].text, err = r.screenText(nil, p.parts[0].text, inText, report)
-		return err
-	}
-	if r.scanner == nil {
-		return nil
-	}
-	l := lane{rule: r, partsFirst: p.source == fromMessage}
-	for _, part := range p.parts {
-		l.add(part, true)
-	}
-	return l.release(true, report)
-}
-
-func (p builtinPass) filters(report *Report) []filter {
-	filters := make([]filter, len(p))
-	for i, rule := range p {
-		filters[i] = &holdback{rule: rule, report: report}
+func (p builtinPass) filters(occasion *Occasion, report *Report) (filters []filter) {
+	for _, rule := range p {
+		if rule.Action == Block {
+			filters = append(filters, &withholder{pass: builtinPass{rule}, occasion: occasion, report: report})
+		}
+		filters = append(filters, &holdback{joiner: newJoiner(rule), report: report})
 	}
 	return filters
 }

@@ -34,7 +34,7 @@ func (p place) String() string {
 	return strings.Join(names, ", ")
 }
 
-// A visitor sees each text of a body but its text parts, and returns what should
+// A visitor sees each text of a body but its text parts and text files, and returns what should
 // stand there. For a value in free-form JSON, key is the name that it goes by.
 type visitor func(key, text []byte, where place) []byte
 
@@ -46,6 +46,13 @@ type document struct {
 	raw      []byte
 	edits    []edit
 	passages []*passage
+	items    []*item
+	// tasks counts the whole tasks in it.
+	tasks int
+	// hasData is set if it has a data part.
+	hasData bool
+	// encodesOnce is set once a file has shown that its agent puts no base64 inside base64.
+	encodesOnce bool
 	// read is the set of places that held text.
 	read        place
 	unreadFiles int
@@ -58,35 +65,66 @@ type edit struct {
 	with       []byte
 }
 
-// source is what holds a passage.
+// source is what holds a passage, in the order in which a task is read.
 type source uint8
 
 const (
 	fromMessage source = iota
 	fromHistory
-	fromStatus
 	fromArtifact
+	fromStatus
 )
 
-// passage is the text parts of one artifact, one message, or one speaker's turn in a history.
+// passage is the text parts and text files of one artifact, one message, or one speaker's turn in a history.
 type passage struct {
 	source source
 	// artifactID and role are raw JSON.
 	artifactID, role []byte
-	// inContent is set where the dialect says "content" for "parts".
-	inContent bool
-	// growing is set for an artifact of a task that is still running.
-	growing bool
-	parts   []*part
+	// task numbers its task in the body, from one. It is zero outside a task.
+	task int
+	// growing is set in a task that is still running, and answer for the status message of any other.
+	growing, answer bool
+	// mixed is set if text cannot move into or out of it, as it has more than plain text parts.
+	mixed bool
+	parts []*part
 }
 
-// part is the string of a text part, at raw[start:end].
+func (p *passage) isUsers() bool { return p.source == fromHistory && isUser(p.role) }
+
+func (p *passage) text() []byte {
+	if len(p.parts) == 1 {
+		return p.parts[0].text
+	}
+	var text []byte
+	for _, part := range p.parts {
+		text = append(text, part.text...)
+	}
+	return text
+}
+
+// part is the string of a text part or a text file, at raw[start:end].
 type part struct {
 	start, end     int
 	original, text []byte
-	// sent is set once its event has gone on.
-	sent bool
+	// encode is set for a file, and turns its text into that string.
+	encode func(text []byte) []byte
 }
+
+func (p *part) where() place {
+	if p.encode != nil {
+		return inFile
+	}
+	return inText
+}
+
+func (p *part) json() []byte {
+	if p.encode != nil {
+		return quote(p.encode(p.text))
+	}
+	return quote(p.text)
+}
+
+func (d *document) isTask() bool { return d.tasks > 0 }
 
 func (d *document) allParts(yield func(*part) bool) {
 	for _, passage := range d.passages {
@@ -98,9 +136,11 @@ func (d *document) allParts(yield func(*part) bool) {
 	}
 }
 
-func (d *document) textLength() (length int) {
-	for p := range d.allParts {
-		length += len(p.original)
+func (d *document) agentsTextLength() (length int) {
+	for _, p := range d.passages {
+		if !p.isUsers() {
+			length += len(p.text())
+		}
 	}
 	return length
 }
@@ -110,7 +150,7 @@ func (d *document) render() []byte {
 	edits := d.edits
 	for p := range d.allParts {
 		if !bytes.Equal(p.text, p.original) {
-			edits = append(edits, edit{p.start, p.end, quote(p.text)})
+			edits = append(edits, edit{p.start, p.end, p.json()})
 		}
 	}
 	if len(edits) == 0 {

@@ -11,12 +11,12 @@ type event struct {
 	// chunkOf is the artifact that an update is about.
 	chunkOf json.RawMessage
 	// tagged is set in 0.3 JSON-RPC, where objects say their kind.
-	tagged bool
-	// snapshot is set for a whole task.
-	snapshot bool
-	appends  bool
+	tagged  bool
+	appends bool
 	// running is whether the state that was read last is that of a task at work.
 	running bool
+	// failed is set for an error.
+	failed bool
 	// lastChunk ends an artifact, and endsTurn everything.
 	lastChunk, endsTurn bool
 }
@@ -35,7 +35,7 @@ func (w *walker) protocolMember(m meaning, in scope, own *passage) bool {
 	case m == keyID && !in.nested:
 		w.callID = value
 	case m == keyID && !in.inner:
-		w.taskID, w.snapshot = value, true
+		w.taskID = value
 	case m == keyTaskID && !in.inner:
 		w.taskID = value
 	case m == keyContextID && !in.inner:
@@ -49,14 +49,17 @@ func (w *walker) protocolMember(m meaning, in scope, own *passage) bool {
 	case m == keyState && in.source == fromStatus:
 		w.running = isRunning(value)
 		w.endsTurn = w.endsTurn || !w.running
-	case m == keyFinal:
-		w.endsTurn = w.endsTurn || string(value) == "true"
 	case m == keyAppend:
 		w.appends = string(value) == "true"
 	case m == keyLastChunk:
 		w.lastChunk = string(value) == "true"
 	}
 	return true
+}
+
+func isUser(role []byte) bool {
+	name := strings.TrimPrefix(strings.ToLower(strings.Trim(string(role), `"`)), "role_")
+	return name == "user" || name == "1"
 }
 
 // isRunning also knows a state by its number, as protobuf allows.

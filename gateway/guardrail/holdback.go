@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"time"
 )
 
 const (
@@ -12,169 +13,148 @@ const (
 	maxOpenLanes = 256
 	// maxIDBytes bounds the ids that each of them keeps, which the memory budget does not see.
 	maxIDBytes = 16 << 10
-	// A status message up to maxParkedText waits whole while its end is undecided,
-	// so that a progress note is not cut in two.
-	maxParkedText  = 256
-	maxParkedBytes = 64 << 10
+	// stepDigits is how many digits may end a note that goes on before its carrier says more, as in "Step 12".
+	stepDigits = 3
 )
 
 var errLongIDs = fmt.Errorf("an event's ids are longer than %d KiB", maxIDBytes>>10)
 
-// holdback applies one built-in rule to a stream. Each artifact is one text,
-// and so are status messages in a row. Only a text's undecided end is held.
+// holdback applies one built-in rule to a stream. An event waits while the end of
+// its text is undecided, and later events wait behind it.
 type holdback struct {
-	rule   *activeRule
-	report *Report
-	lanes  []*openLane
-	// parked holds the status events that wait, oldest first.
-	parked []*document
-	out    [][]byte
+	*joiner
+	report    *Report
+	events    eventReader
+	artifacts []*artifactLane
+	// opened counts the artifacts so far, and sawAppend is set once any has grown.
+	opened    int
+	sawAppend bool
+	// queue holds the events that wait, oldest first, and queued their size.
+	queue  []*waiting
+	queued int
+	// aside holds the ends of artifacts that have paused, which later events pass.
+	aside []*waiting
+	out   [][]byte
 }
 
-type openLane struct {
-	lane
-	origin
+type artifactLane struct {
+	*lane
+	id []byte
+	// number is the value of opened when it began.
+	number          int
+	grown, replaced bool
 }
 
 func (h *holdback) push(_ context.Context, event []byte) ([][]byte, error) {
-	doc, err := builtinPass{h.rule}.open(event, readJSON, h.report)
+	doc, err := builtinPass{h.rule}.open(event, h.events.read, h.report)
 	if err != nil {
 		return nil, err
 	}
-	if h.rule.scanner != nil {
-		err = h.follow(doc)
+	if h.rule.scanner == nil {
+		return [][]byte{event}, nil
 	}
-	if h.rule.scanner == nil || h.rule.Action == Log {
-		h.out = [][]byte{event}
+	if doc.failed {
+		h.cutOff()
 	}
-	return h.take(), err
-}
-
-func (h *holdback) flush(context.Context) ([][]byte, error) {
-	err := h.closeLanes(func(*openLane) bool { return true })
+	if err := h.follow(doc); err != nil {
+		return nil, err
+	}
+	out, err := h.release()
 	if h.rule.Action == Log {
-		h.out = nil
+		out = [][]byte{event}
 	}
-	return h.take(), err
+	return out, err
 }
 
-func (h *holdback) take() (out [][]byte) {
+func (h *holdback) flush(_ context.Context, finished bool) ([][]byte, error) {
+	if !finished {
+		h.cutOff()
+	}
+	h.closeAll()
+	out, err := h.release()
+	if h.rule.Action == Log {
+		out = nil
+	}
+	return out, err
+}
+
+func (h *holdback) release() (out [][]byte, err error) {
+	if h.first != nil && h.rule.Action == Block {
+		h.rule.count(h.first.entity, h.first.where, h.report)
+		return nil, h.rule.refusal(h.first.entity)
+	}
+	h.drain()
 	out, h.out = h.out, nil
-	return out
+	return out, nil
+}
+
+func (h *holdback) closeAll() {
+	h.close()
+	for _, a := range h.artifacts {
+		a.close()
+	}
+	h.artifacts = nil
 }
 
 func (h *holdback) follow(doc *document) error {
-	if err := h.closeLanes(func(l *openLane) bool { return l.endedBy(doc) }); err != nil {
-		return err
-	}
-	for _, p := range doc.passages {
-		if err := h.feed(doc, p); err != nil {
-			return err
-		}
-	}
-	h.parked = append(h.parked, doc)
-	h.unpark()
-	if len(h.lanes) > maxOpenLanes {
-		oldest := h.lanes[0]
-		return h.closeLanes(func(l *openLane) bool { return l == oldest })
-	}
-	return nil
-}
-
-// continuedBy reports whether a passage is more of the lane's text.
-func (l *openLane) continuedBy(doc *document, p *passage) bool {
-	if l.isStatus {
-		return p.source == fromStatus && !doc.snapshot
-	}
-	return p.source == fromArtifact && doc.appends && bytes.Equal(p.artifactID, l.artifactID)
-}
-
-// endedBy reports whether the lane's text is over before an event.
-func (l *openLane) endedBy(doc *document) bool {
-	replaced := false
-	for _, p := range doc.passages {
-		if l.continuedBy(doc, p) {
-			return false
-		}
-		replaced = replaced || (p.source == fromArtifact && bytes.Equal(p.artifactID, l.artifactID))
-	}
-	return l.isStatus || replaced || doc.endsTurn || (doc.lastChunk && bytes.Equal(doc.chunkOf, l.artifactID))
-}
-
-func (h *holdback) feed(doc *document, p *passage) error {
-	if p.source != fromArtifact && (p.source != fromStatus || doc.snapshot) {
-		return h.rule.screenPassage(p, h.report)
-	}
-	at := slices.IndexFunc(h.lanes, func(l *openLane) bool { return l.continuedBy(doc, p) })
-	if at < 0 {
+	w := &waiting{doc: doc, artifactID: bytes.Clone(doc.chunkOf), size: len(doc.raw), since: time.Now()}
+	h.recall(doc)
+	for _, p := range inReadingOrder(doc.passages) {
 		if len(doc.callID)+len(doc.taskID)+len(doc.contextID)+len(p.artifactID) > maxIDBytes {
 			return h.rule.unreadable(errLongIDs)
 		}
-		at, h.lanes = len(h.lanes), append(h.lanes, &openLane{lane{rule: h.rule}, originOf(doc.event, p)})
-	}
-	l := h.lanes[at]
-	for _, part := range p.parts {
-		l.add(part, l.isStatus || len(p.parts) > 1)
-	}
-	final := doc.lastChunk || doc.endsTurn || at > maxOpenLanes
-	if final {
-		h.lanes = slices.Delete(h.lanes, at, at+1)
-	}
-	return l.release(final, h.report)
-}
-
-// closeLanes ends some texts, and sends what they held.
-func (h *holdback) closeLanes(ended func(*openLane) bool) error {
-	var open []*openLane
-	for _, l := range h.lanes {
-		if !ended(l) {
-			open = append(open, l)
-		} else if err := h.closeLane(l); err != nil {
-			return err
+		var own *lane
+		if w.own != nil { // Of a task's artifacts, the last is the one that grows.
+			w.own.concedeSlight(0)
 		}
+		if w.own, w.last = nil, p; p.source == fromArtifact {
+			w.own = h.laneOf(p.artifactID, doc.appends)
+			own = w.own.lane
+		}
+		w.parts, w.pieces = append(w.parts, p.parts...), append(w.pieces, h.add(p, own, doc.appends)...)
 	}
-	h.lanes = open
-	h.unpark()
+	h.queue, h.queued = append(h.queue, w), h.queued+w.size
+	h.endTexts(doc, w)
 	return nil
 }
 
-func (h *holdback) closeLane(l *openLane) error {
-	if !l.holding() {
-		return nil
+// endTexts lets go of what an event shows to be over, or likely so.
+func (h *holdback) endTexts(doc *document, w *waiting) {
+	if doc.endsTurn {
+		h.closeAll()
+		return
 	}
-	var rest part
-	l.add(&rest, false)
-	if err := l.release(true, h.report); err != nil || len(rest.text) == 0 {
-		return err
+	h.artifacts = slices.DeleteFunc(h.artifacts, func(a *artifactLane) bool {
+		ended := (doc.lastChunk && bytes.Equal(a.id, doc.chunkOf)) || a.number <= h.opened-maxOpenLanes
+		if ended {
+			a.close()
+		}
+		return ended
+	})
+	var current *lane
+	if w.last != nil {
+		current = h.byCarrier[threadOf(w.last, w.parts[len(w.parts)-1]).carrier]
 	}
-	event, err := l.tail(rest.text)
-	h.out = append(h.out, event)
-	return err
-}
-
-// unpark sends the events that need not wait, or can wait no longer.
-func (h *holdback) unpark() {
-	var text, size int
-	for _, doc := range h.parked {
-		text, size = max(text, doc.textLength()), size+len(doc.raw)
-	}
-	mayWait := text <= maxParkedText && size <= maxParkedBytes
-	for len(h.parked) > 0 && (!mayWait || !h.undecided(h.parked[0])) {
-		doc := h.parked[0]
-		h.parked, h.out = slices.Delete(h.parked, 0, 1), append(h.out, doc.render())
-		for p := range doc.allParts {
-			*p = part{sent: true}
+	for _, l := range h.shared() {
+		switch {
+		case doc.lastChunk && doc.appends, current == nil && (doc.hasData || doc.unreadFiles > 0):
+			l.concedeSlight(0)
+		case doc.isTask() && w.own == nil, // A caller waits for its task's id.
+			current != nil && l != current && l != h.all:
+			l.concedeSlight(stepDigits)
 		}
 	}
 }
 
-// undecided reports whether some text of a status message is still held.
-func (h *holdback) undecided(doc *document) bool {
-	at := slices.IndexFunc(h.lanes, func(l *openLane) bool { return l.isStatus && l.holding() })
-	for p := range doc.allParts {
-		if at >= 0 && p == h.lanes[at].slots[0].part {
-			return true
-		}
+func (h *holdback) laneOf(id []byte, appends bool) *artifactLane {
+	at := slices.IndexFunc(h.artifacts, func(a *artifactLane) bool { return bytes.Equal(a.id, id) })
+	known := at >= 0
+	if !known {
+		h.opened++
+		at = len(h.artifacts)
+		h.artifacts = append(h.artifacts, &artifactLane{lane: h.newLane(), id: bytes.Clone(id), number: h.opened})
 	}
-	return false
+	a := h.artifacts[at]
+	a.grown, a.replaced, h.sawAppend = appends, known && !appends, h.sawAppend || appends
+	return a
 }

@@ -25,7 +25,6 @@ const (
 	keyKind
 	keyRole
 	keyState
-	keyFinal
 	keyAppend
 	keyLastChunk
 	keyMessage
@@ -48,7 +47,7 @@ const (
 var meanings = func() map[string]meaning {
 	table := map[string]meaning{}
 	for m, keys := range map[meaning]string{
-		keyProtocol: "jsonrpc method tenant messageId referenceTaskIds extensions timestamp mimeType mediaType " +
+		keyProtocol: "jsonrpc final method tenant messageId referenceTaskIds extensions timestamp mimeType mediaType " +
 			"historyLength pageSize pageToken nextPageToken totalSize includeArtifacts statusTimestampAfter " +
 			"pushNotificationConfigId configId parent",
 		keySettings: "configuration pushNotificationConfig taskPushNotificationConfig config configs authentication token",
@@ -58,7 +57,7 @@ var meanings = func() map[string]meaning {
 		keyMessage: "message request msg update",
 		keyID:      "id", keyTaskID: "taskId", keyContextID: "contextId", keyArtifactID: "artifactId",
 		keyKind: "kind", keyRole: "role", keyState: "state",
-		keyFinal: "final", keyAppend: "append", keyLastChunk: "lastChunk",
+		keyAppend: "append", keyLastChunk: "lastChunk",
 		keyStatus: "status", keyHistory: "history", keyArtifact: "artifact artifacts", keyError: "error", keyCode: "code",
 		keyParts: "parts", keyContent: "content", keyText: "text", keyData: "data", keyMetadata: "metadata",
 		keyFile: "file", keyBytes: "bytes raw", keyProtoBytes: "fileWithBytes", keyLink: "url uri fileWithUri",

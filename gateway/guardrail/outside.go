@@ -25,19 +25,21 @@ type verdict struct {
 
 func (p *outsidePass) screen(ctx context.Context, body []byte, read reader, report *Report) ([]byte, error) {
 	var text excerpt
-	if _, err := p.gather(&text, body, read, report); err != nil {
+	doc, err := p.open(&text, body, read, report)
+	if err != nil {
 		return nil, err
 	}
+	text.addBody(doc)
 	return body, p.check(ctx, text.String(), report)
 }
 
-func (p *outsidePass) gather(text *excerpt, body []byte, read reader, report *Report) (*document, error) {
+// open reads a body, and adds all but its passages to the text.
+func (p *outsidePass) open(text *excerpt, body []byte, read reader, report *Report) (*document, error) {
 	doc, err := read(body, text.addLine)
 	if err != nil {
 		return nil, p.rule.unreadable(err)
 	}
 	report.note(p.rule, doc)
-	text.addPassages(doc)
 	return doc, nil
 }
 
@@ -92,6 +94,9 @@ func (p *outsidePass) unavailable(cause error, report *Report) error {
 	return fault.New(fault.GuardrailUnavailable, "The guardrail '%s' (%s) gave no verdict, so %s. Try again shortly.", p.rule.title, p.rule.Kind, outcome).Because(cause)
 }
 
-func (p *outsidePass) filters(report *Report) []filter {
-	return []filter{&batcher{pass: p, report: report}}
+func (p *outsidePass) filters(occasion *Occasion, report *Report) (filters []filter) {
+	if p.rule.Action == Block {
+		filters = append(filters, &withholder{pass: p, occasion: occasion, report: report})
+	}
+	return append(filters, &batcher{pass: p, report: report})
 }

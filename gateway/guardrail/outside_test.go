@@ -48,7 +48,7 @@ func TestAWebhookSeesTextAsEarlierRulesLeftIt(t *testing.T) {
 	if _, err := set.Request(t.Context(), []byte(`{"params":{"id":"no text here"}}`), &Report{}); err != nil {
 		t.Fatal(err)
 	}
-	if _, err := set.Reply(t.Context(), []byte(`{"metadata":"forbidden"}`), &Report{}); !fault.Is(err, fault.GuardrailBlocked) {
+	if _, err := set.Reply(t.Context(), []byte(`{"metadata":"forbidden"}`), FirstTurn, &Report{}); !fault.Is(err, fault.GuardrailBlocked) {
 		t.Fatal(err)
 	}
 	if diff := cmp.Diff([]question{{"dlp", Request, "To [EMAIL]\nBye\nk\n7"}, {"dlp", Response, "forbidden"}}, asked()); diff != "" {
@@ -88,7 +88,7 @@ func TestAStreamIsCheckedInOverlappingBatches(t *testing.T) {
 	filler := strings.Repeat("x", batchText)
 	events := []string{`{"task":{"id":"t"}}`, chunk("a", "One "), chunk("a", filler+" forb", "append"), chunk("a", "idden", "append"), completed}
 	steps, err := play(setOf(t, Rule{Kind: Webhook, Action: Block, URL: url}), &Report{}, events...)
-	if diff := cmp.Diff([][]string{events[:1], nil, events[1:3], nil, nil}, steps); !fault.Is(err, fault.GuardrailBlocked) || diff != "" || len(asked()) != 2 {
+	if diff := cmp.Diff([][]string{events[:1], nil, events[1:2], nil, nil}, steps); !fault.Is(err, fault.GuardrailBlocked) || diff != "" || len(asked()) != 2 {
 		t.Errorf("%v after %d questions\n%s", err, len(asked()), diff)
 	}
 	var report Report

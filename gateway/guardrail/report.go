@@ -47,6 +47,16 @@ func (r *Report) count(hit trace.GuardrailHit, count int) {
 	r.Hits[at].Count += count
 }
 
+// addBlocks takes from another report the hits that withheld something.
+func (r *Report) addBlocks(other Report) {
+	for _, hit := range other.Hits {
+		if count := hit.Count; hit.Action == string(Block) {
+			hit.Count = 0
+			r.count(hit, count)
+		}
+	}
+}
+
 // note records what was and was not read, once for all the rules of a direction.
 func (r *Report) note(rule *activeRule, doc *document) {
 	if !rule.first {

@@ -1,11 +1,14 @@
 package guardrail
 
 import (
+	"bytes"
+	"cmp"
 	"context"
 	"net/http"
 	"net/url"
 	"slices"
 
+	"portico/gateway/fault"
 	"portico/gateway/guardrail/detect"
 )
 
@@ -24,7 +27,7 @@ type Set struct {
 type pass interface {
 	screen(ctx context.Context, body []byte, read reader, report *Report) ([]byte, error)
 	// filters returns what does the same for one stream.
-	filters(report *Report) []filter
+	filters(occasion *Occasion, report *Report) []filter
 }
 
 // clientFor returns the guarded client for an address, with a connection's credential if one is named.
@@ -106,8 +109,33 @@ func (s *Set) Request(ctx context.Context, body []byte, report *Report) ([]byte,
 
 // Reply screens the JSON body of a reply, or of an agent's error, in any dialect.
 // It is not for cards. An empty body passes.
-func (s *Set) Reply(ctx context.Context, body []byte, report *Report) ([]byte, error) {
-	return s.screen(ctx, Response, body, readJSON, report)
+func (s *Set) Reply(ctx context.Context, body []byte, occasion Occasion, report *Report) (_ []byte, err error) {
+	if s == nil || len(body) == 0 {
+		return body, nil
+	}
+	for _, p := range s.response {
+		if body, err = screenReply(ctx, p, body, occasion, report); err != nil {
+			return nil, err
+		}
+	}
+	return body, nil
+}
+
+// screenReply tries a blocked body again, without the blocked text that its tasks have kept.
+func screenReply(ctx context.Context, p pass, body []byte, occasion Occasion, report *Report) ([]byte, error) {
+	before := slices.Clone(report.Hits)
+	screened, refusal := p.screen(ctx, body, readJSON, report)
+	if !fault.Is(refusal, fault.GuardrailBlocked) {
+		return screened, refusal
+	}
+	again := *report
+	again.Hits = before
+	rest, err := withhold(ctx, p, body, occasion, &again)
+	if err != nil || bytes.Equal(rest, body) {
+		return nil, cmp.Or(err, refusal)
+	}
+	*report = again
+	return p.screen(ctx, rest, readJSON, report)
 }
 
 // Text screens plain text, such as a sample, or an agent's error page.

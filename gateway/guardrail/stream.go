@@ -9,6 +9,11 @@ import (
 // of an SSE event's data. One that nothing touched comes out equal to what went in.
 // After an error, end the stream with it: what was held is dropped.
 type Stream struct {
+	// Occasion is why the agent replies. Set it before the first event.
+	Occasion Occasion
+	// Unfinished says that the task was last seen submitted or working.
+	Unfinished bool
+
 	filters []filter
 	// builtins are the rules that also read comments.
 	builtins builtinPass
@@ -18,7 +23,7 @@ type Stream struct {
 // A filter applies one rule to a stream. It returns the events that may go on.
 type filter interface {
 	push(ctx context.Context, event []byte) ([][]byte, error)
-	flush(ctx context.Context) ([][]byte, error)
+	flush(ctx context.Context, finished bool) ([][]byte, error)
 }
 
 // Stream starts to screen one reply. It returns nil if no rule applies to replies.
@@ -28,7 +33,7 @@ func (s *Set) Stream(report *Report) *Stream {
 	}
 	stream := Stream{report: report}
 	for _, p := range s.response {
-		stream.filters = append(stream.filters, p.filters(report)...)
+		stream.filters = append(stream.filters, p.filters(&stream.Occasion, report)...)
 		if rules, ok := p.(builtinPass); ok {
 			stream.builtins = append(stream.builtins, rules...)
 		}
@@ -52,8 +57,8 @@ func (s *Stream) Comment(line []byte) (_ []byte, err error) {
 	return line, nil
 }
 
-// End returns what was still held when the agent ended the stream. Do not call
-// it for a stream that broke: the held text may be the start of a match.
+// End returns what was still held when the agent ended the stream. If its
+// task is unfinished, text that may be the start of a match is left out.
 func (s *Stream) End(ctx context.Context) ([][]byte, error) {
 	return s.run(ctx, nil, true)
 }
@@ -69,7 +74,7 @@ func (s *Stream) run(ctx context.Context, events [][]byte, end bool) ([][]byte, 
 			passed = append(passed, out...)
 		}
 		if end {
-			out, err := f.flush(ctx)
+			out, err := f.flush(ctx, !s.Unfinished)
 			if err != nil {
 				return nil, err
 			}

@@ -31,7 +31,7 @@ func TestOnlyTheUndecidedTailWaits(t *testing.T) {
 		"replaced artifact": {[]string{chunk("a", "one two"), chunk("a", "three!")}, [][]string{{"one "}, {"two", "three!"}, nil}},
 		"two artifacts": {
 			[]string{chunk("a", "ann@"), chunk("b", "4111 1111"), chunk("a", "example.com!", "append"), chunk("b", " 1111 1111!", "append")},
-			[][]string{{""}, {""}, {"[EMAIL]!"}, {"[CREDIT_CARD]!"}, nil},
+			[][]string{nil, nil, {"[EMAIL]"}, {"[CREDIT_CARD]", "!", "!"}, nil},
 		},
 		"subscribing midway": {
 			[]string{`{"task":{"id":"t","status":{"state":"TASK_STATE_WORKING"},"artifacts":[{"artifactId":"a","parts":[{"text":"Pay 4111 1111"}]}]}}`, chunk("a", " 1111 1111!", "append")},
@@ -41,9 +41,11 @@ func TestOnlyTheUndecidedTailWaits(t *testing.T) {
 			[]string{progress("Searching..."), progress("Reading the card"), progress(card + " found!"), progress("Writing"), chunk("a", "Done!")},
 			[][]string{{"Searching..."}, nil, {"Reading the card", "[CREDIT_CARD] found!"}, nil, {"Writing", "Done!"}, nil},
 		},
-		"split across status messages": {[]string{progress("Pay 4111 1111"), progress(" 1111 1111!")}, [][]string{nil, {"Pay [CREDIT_CARD]", "!"}, nil}},
-		"a long status message flows":  {[]string{progress(long + "end"), completed}, [][]string{{long}, {"end", ""}, nil}},
-		"a message is whole":           {[]string{`{"message":{"parts":[{"text":"To ` + email + `"}]}}`}, [][]string{{"To [EMAIL]"}, nil}},
+		"split across status messages":      {[]string{progress("Pay 4111 1111"), progress(" 1111 1111!")}, [][]string{nil, {"Pay [CREDIT_CARD]", "!"}, nil}},
+		"a long status message stays whole": {[]string{progress(long + "end"), completed}, [][]string{nil, {long + "end", ""}, nil}},
+		"a note does not join an address":   {[]string{progress("Looking"), chunk("a", email+"!")}, [][]string{nil, {"Looking", "[EMAIL]!"}, nil}},
+		"a data part keeps its place":       {[]string{chunk("a", "See table"), `{"artifactUpdate":{"artifact":{"artifactId":"a","parts":[{"data":1}]},"append":true}}`, completed}, [][]string{{"See "}, nil, {"table", "", ""}, nil}},
+		"a message is whole":                {[]string{`{"message":{"parts":[{"text":"To ` + email + `"}]}}`}, [][]string{nil, {"To [EMAIL]"}}},
 	} {
 		steps, err := play(setOf(t, redactPII), &Report{}, c.events...)
 		if diff := cmp.Diff(c.want, textsOf(steps)); err != nil || diff != "" {
@@ -66,7 +68,7 @@ func TestHeldTextGoesOutInTheAgentsDialect(t *testing.T) {
 
 func TestABlockSendsNoneOfTheMatch(t *testing.T) {
 	steps, err := play(setOf(t, blockPII), &Report{}, chunk("a", "Pay 4111 1111"), chunk("a", " 1111 1111", "append"), completed)
-	if diff := cmp.Diff([][]string{{"Pay "}, {""}, nil}, textsOf(steps)); !fault.Is(err, fault.GuardrailBlocked) || diff != "" {
+	if diff := cmp.Diff([][]string{{"Pay "}, nil, nil}, textsOf(steps)); !fault.Is(err, fault.GuardrailBlocked) || diff != "" {
 		t.Errorf("%v\n%s", err, diff)
 	}
 }
@@ -89,7 +91,7 @@ func TestManyOpenArtifactsLoseNoText(t *testing.T) {
 		events = append(events, chunk(fmt.Sprint(i), "x"))
 	}
 	steps, err := play(setOf(t, redactPII), &Report{}, events...)
-	if got := received(steps); err != nil || got != strings.Repeat("x", len(events)) || len(steps[len(events)]) != maxOpenLanes {
+	if got := received(steps); err != nil || got != strings.Repeat("x", len(events)) || len(steps[len(events)]) > fewArtifacts {
 		t.Errorf("%v: %q, %d events at the end", err, got, len(steps[len(events)]))
 	}
 }
@@ -139,7 +141,7 @@ func TestAStoredTaskShowsWhatItsStreamShowed(t *testing.T) {
 			events, parts = append(events, progress(text)), append(parts, `{"text":`+string(quote([]byte(text)))+`}`)
 		}
 		steps, err := play(set, &Report{}, events...)
-		stored, storedErr := set.Reply(t.Context(), []byte(`{"artifacts":[{"parts":[`+strings.Join(parts, ",")+`]}]}`), &Report{})
+		stored, storedErr := set.Reply(t.Context(), []byte(`{"artifacts":[{"parts":[`+strings.Join(parts, ",")+`]}]}`), FirstTurn, &Report{})
 		if want := received([][]string{{string(stored)}}); err != nil || storedErr != nil || received(steps) != want {
 			t.Fatalf("%v, %v: %s gives %q, and stored %q", err, storedErr, parts, received(steps), want)
 		}

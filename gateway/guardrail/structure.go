@@ -12,12 +12,20 @@ type scope struct {
 	passage *passage
 	// nested is set below the top object, and inner inside a message, an artifact, a status or an error.
 	nested, inner bool
+	// isItem is set in a message of a history or a status, and in an artifact.
+	isItem bool
 	// stray is where text counts that stands in no known place.
 	stray place
 }
 
 func (s scope) within(from source) scope {
 	return scope{source: from, nested: true, inner: true, stray: s.stray}
+}
+
+func (s scope) item(from source) scope {
+	s = s.within(from)
+	s.isItem = from != fromMessage
+	return s
 }
 
 // structure reads one of A2A's own objects, or a list of them. Anything else there is content.
@@ -35,39 +43,74 @@ func (w *walker) structure(in scope) {
 }
 
 func (w *walker) object(in scope) {
-	own := passage{source: in.source}
+	own, self := passage{source: in.source}, item{source: in.source}
 	var renamed map[string]int
-	first, hasStatus := len(w.passages), false
-	for w.enter(); w.more(); {
+	var hasID, hasStatus bool
+	passages, items := len(w.passages), len(w.items)
+	w.enter()
+	self.start = w.offset() - 1
+	for w.more() {
 		key := w.value()
 		m := meaningOf(key.text())
-		hasStatus = hasStatus || m == keyStatus
+		hasID, hasStatus = hasID || m == keyID, hasStatus || m == keyStatus
 		switch {
 		case m == keyParts || m == keyContent:
-			own.inContent = m == keyContent
-			own.parts = append(own.parts, w.textParts(in)...)
+			self.partsKey = key.json
+			w.textParts(in, &own)
 		case m == keyUnknown:
 			w.contentMember(key, cmp.Or(in.stray, inOther), &renamed)
+			w.noteValue(key, in)
 		case w.protocolMember(m, in, &own):
+			if in.isItem && w.err == nil {
+				self.kept = append(self.kept, w.raw[key.start:w.offset()])
+			}
 		case in.passage != nil:
 			w.partMember(m, in)
 		default:
-			w.member(m, in)
+			if w.member(m, in); m == keyMetadata {
+				w.noteValue(key, in)
+			}
 		}
 	}
 	w.keep(own)
-	if hasStatus && w.running && !in.inner {
-		for _, p := range w.passages[first:] {
-			p.growing = p.source == fromArtifact
-		}
+	if in.isItem {
+		self.end, self.role = w.offset(), own.role
+		w.items = append(w.items[:items], new(self))
+	}
+	if hasStatus && !in.inner {
+		w.endStatusHolder(hasID, w.passages[passages:], w.items[items:])
 	}
 }
 
-func (w *walker) textParts(in scope) []*part {
+// noteValue keeps the place of the free-form value that was just read.
+func (w *walker) noteValue(key token, in scope) {
+	if w.err == nil && !in.isItem && in.passage == nil {
+		value := bytes.TrimLeft(w.raw[key.end():w.offset()], ": \t\r\n")
+		w.items = append(w.items, &item{start: w.offset() - len(value), end: w.offset()})
+	}
+}
+
+// endStatusHolder tells what was in a task or a status update about its state.
+func (w *walker) endStatusHolder(isTask bool, passages []*passage, items []*item) {
+	for _, p := range passages {
+		p.answer = p.source == fromStatus && !w.running
+	}
+	if !isTask {
+		return
+	}
+	w.tasks++
+	for _, p := range passages {
+		p.task, p.growing = w.tasks, w.running
+	}
+	for _, i := range items {
+		i.task, i.running = w.tasks, w.running
+	}
+}
+
+func (w *walker) textParts(in scope, own *passage) {
 	parts := in.within(in.source)
-	parts.passage = &passage{}
+	parts.passage = own
 	w.structure(parts)
-	return parts.passage.parts
 }
 
 // keep joins one speaker's messages in a history, which is how an agent stores
@@ -77,7 +120,7 @@ func (w *walker) keep(p passage) {
 		return
 	}
 	if n := len(w.passages); n > 0 && p.source == fromHistory {
-		if last := w.passages[n-1]; last.source == fromHistory && bytes.Equal(last.role, p.role) {
+		if last := w.passages[n-1]; last.source == fromHistory && last.task == 0 && bytes.Equal(last.role, p.role) {
 			last.parts = append(last.parts, p.parts...)
 			return
 		}
@@ -91,15 +134,15 @@ func (w *walker) member(m meaning, in scope) {
 		in.nested = true
 		w.structure(in)
 	case m == keyMessage:
-		w.structure(in.within(in.source))
+		w.structure(in.item(in.source))
 	case m == keyStatus && w.peek() == '{':
 		w.structure(in.within(fromStatus))
 	case m == keyHistory:
-		w.structure(in.within(fromHistory))
+		w.structure(in.item(fromHistory))
 	case m == keyArtifact:
-		w.structure(in.within(fromArtifact))
+		w.structure(in.item(fromArtifact))
 	case m == keyError:
-		w.endsTurn, in.stray = true, inError
+		w.endsTurn, w.failed, in.stray = true, true, inError
 		w.structure(in.within(fromMessage))
 	case m == keyMetadata:
 		w.content(inMetadata)
@@ -120,7 +163,7 @@ func (w *walker) isSetting(m meaning, in scope) bool {
 	case keyCode:
 		return w.peek() == '0'
 	case keyLabel: // 0.3 REST writes ids as names
-		return !in.inner && bytes.HasPrefix(bytes.TrimLeft(w.raw[w.decoder.InputOffset():], ": \t\r\n"), []byte(`"tasks/`))
+		return !in.inner && bytes.HasPrefix(bytes.TrimLeft(w.raw[w.offset():], ": \t\r\n"), []byte(`"tasks/`))
 	default:
 		return false
 	}
@@ -128,17 +171,21 @@ func (w *walker) isSetting(m meaning, in scope) bool {
 
 func (w *walker) partMember(m meaning, in scope) {
 	isString := w.peek() == '"'
+	if m != keyText && m != keyMetadata {
+		in.passage.mixed = true
+	}
 	switch {
 	case m == keyText && isString:
 		w.textPart(in.passage)
 	case m == keyData:
+		w.hasData = true
 		w.content(inData)
 	case m == keyMetadata:
 		w.content(inMetadata)
 	case m == keyFile:
 		w.structure(in)
 	case (m == keyBytes || m == keyProtoBytes) && w.peek() != 'n':
-		w.inlineFile(w.value(), m == keyProtoBytes)
+		w.inlineFile(in.passage, w.value(), m == keyProtoBytes)
 	case m == keyLink && isString:
 		w.unreadFiles++
 		w.content(inOther)
@@ -148,11 +195,17 @@ func (w *walker) partMember(m meaning, in scope) {
 }
 
 func (w *walker) textPart(p *passage) {
+	t := w.value()
+	text := t.text()
+	// Half a surrogate pair reads as U+FFFD, and would be lost if the string were written anew.
+	p.mixed = p.mixed || bytes.Contains(text, []byte("\uFFFD"))
+	w.addPart(p, &part{start: t.start, end: t.end(), original: text, text: text})
+}
+
+func (w *walker) addPart(p *passage, added *part) {
 	if w.parts++; w.parts > maxParts {
 		w.fail(errManyParts)
 	}
-	t := w.value()
-	text := t.text()
-	w.read |= inText
-	p.parts = append(p.parts, &part{start: t.start, end: t.end(), original: text, text: text})
+	w.read |= added.where()
+	p.parts = append(p.parts, added)
 }

@@ -37,7 +37,14 @@ var lenient = []jsontext.Options{jsontext.AllowDuplicateNames(true), jsontext.Al
 
 // readJSON reads an A2A body or event in any dialect.
 func readJSON(body []byte, visit visitor) (*document, error) {
-	doc := &document{raw: bytes.TrimPrefix(body, []byte("\ufeff"))}
+	return new(eventReader).read(body, visit)
+}
+
+// eventReader reads the events of one stream, and remembers what they show of its agent.
+type eventReader struct{ encodesOnce bool }
+
+func (r *eventReader) read(body []byte, visit visitor) (*document, error) {
+	doc := &document{raw: bytes.TrimPrefix(body, []byte("\ufeff")), encodesOnce: r.encodesOnce}
 	w := walkers.Get().(*walker)
 	w.document, w.visit, w.parts, w.err = doc, visit, 0, nil
 	w.decoder.Reset(bytes.NewBuffer(doc.raw), lenient...)
@@ -50,6 +57,7 @@ func readJSON(body []byte, visit visitor) (*document, error) {
 	if _, err := w.decoder.ReadToken(); !errors.Is(err, io.EOF) {
 		w.fail(errNotJSON)
 	}
+	r.encodesOnce = doc.encodesOnce
 	return doc, w.err
 }
 
@@ -76,6 +84,9 @@ func (w *walker) peek() jsontext.Kind {
 	}
 	return kind
 }
+
+// offset is the end of the last token.
+func (w *walker) offset() int { return int(w.decoder.InputOffset()) }
 
 // enter reads an opening or closing bracket.
 func (w *walker) enter() {
@@ -116,6 +127,6 @@ func (w *walker) value() token {
 		w.fail(errNotJSON)
 		return token{}
 	}
-	end := int(w.decoder.InputOffset())
+	end := w.offset()
 	return token{w.raw[end-len(value) : end], end - len(value)}
 }

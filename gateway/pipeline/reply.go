@@ -24,12 +24,14 @@ type payload struct {
 	released [][]byte
 }
 
-func (c *call) passReply() error {
+func (c *call) passReply() (err error) {
 	c.dropRequest()
-	if c.reply.events != nil {
-		return c.passStream()
+	if c.reply.events == nil {
+		err = c.pass(&payload{data: c.reply.body})
+	} else if err = c.passStream(); err == nil {
+		c.noteUnfinished()
 	}
-	return c.pass(&payload{data: c.reply.body})
+	return guardrail.NameTask(err, c.record.TaskID, c.record.ContextID)
 }
 
 func (c *call) inspect(p *payload) error {
@@ -60,20 +62,6 @@ func (c *call) hideSecrets(p *payload) (err error) {
 		p.data = credential.MaskSecrets(p.data, c.credentials.Secrets)
 	case c.endpoint.Tenant != "":
 		p.data, err = wire.HideTenant(c.endpoint.Dialect, c.request.Operation, p.data)
-	}
-	return err
-}
-
-func (c *call) screenReply(p *payload) (err error) {
-	set := c.policy.guardrails
-	switch {
-	case !set.ScreensReplies(), c.isExtendedCard(p):
-	case c.screen != nil:
-		p.released, err = c.screen.Event(c.ctx, p.data)
-	case !p.isJSON && c.reply.status >= http.StatusBadRequest:
-		p.data, err = set.Text(c.ctx, guardrail.Response, p.data, &c.report)
-	default:
-		p.data, err = set.Reply(c.ctx, p.data, &c.report)
 	}
 	return err
 }

@@ -60,7 +60,7 @@ func matchIPv6(c *cursor, start int) (int, int) {
 		address = bytes.TrimSuffix(address, []byte(":"))
 	}
 	end = start + len(address)
-	if len(address) < minIPv6 || c.is(end, alnum) || !bytes.ContainsAny(address, "0123456789") || insideFingerprint(c, start) {
+	if len(address) < minIPv6 || c.is(end, alnum) || !bytes.ContainsAny(address, "0123456789") || insideFingerprint(c, start) || isPairs(address) {
 		return 0, 0
 	}
 	if _, err := netip.ParseAddr(string(address)); err != nil {
@@ -69,7 +69,21 @@ func matchIPv6(c *cursor, start int) (int, int) {
 	return start, end
 }
 
-// insideFingerprint is true after "ab:", a pair of a longer run such as a certificate's.
+// insideFingerprint is true after "ab:" or "ab12:", a group of a longer run such as a certificate's.
 func insideFingerprint(c *cursor, start int) bool {
-	return c.at(start-1) == ':' && c.is(start-2, hex) && c.is(start-3, hex) && !c.is(start-4, alnum)
+	if c.at(start-1) != ':' {
+		return false
+	}
+	size := c.skipBack(start-1, hex, 4)
+	return (size == 2 || size == 4) && !c.is(start-2-size, alnum)
+}
+
+// isPairs knows a hardware address of eight bytes, which would parse as IPv6.
+func isPairs(address []byte) bool {
+	for group := range bytes.SplitSeq(address, []byte(":")) {
+		if len(group) != 2 {
+			return false
+		}
+	}
+	return true
 }

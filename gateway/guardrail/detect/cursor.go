@@ -64,6 +64,14 @@ func (c *cursor) skip(i int, kind class, limit int) int {
 	return i
 }
 
+// skipBack returns the length of the run of at most limit bytes of a kind that ends at i.
+func (c *cursor) skipBack(i int, kind class, limit int) (size int) {
+	for size < limit && c.is(i-size-1, kind) {
+		size++
+	}
+	return size
+}
+
 func (c *cursor) has(i int, literal string) bool {
 	for n := range len(literal) {
 		if c.at(i+n) != literal[n] {

@@ -83,7 +83,7 @@ func allScanners(t testing.TB) map[string]detect.Scanner {
 
 var fragments = []string{
 	"a", "b", "ab", "BA", " ", "\n", "-", ".", "@", ":", "::", "+", "(", ")", `\n`, `\`, "1", "0", "4111", "1111", "555", "415", "12", "10.0.0.1",
-	"ann@example.com", "4111 1111 1111 1111", "DE89 3704 0044 0532 0130 00", "078-05-1120", "2001:db8::1", "phone ", "ssn ", "version ",
+	"ann@example.com", "4111 1111 1111 1111", "DE89 3704 0044 0532 0130 00", "078-05-1120", "2001:db8::1", "phone ", "_", "/", "aB3x", "9f3e", "40128888-8888-4885-", "x", "ssn ", "version ",
 	"é", "e\u0301", "\u0301", "\u0323", "viê", "t", "STRASSE", "\u200b", "\u00a0", "世", "sk-", "AKIA", "IOSFODNN7EXAMPLE", "Bearer ", "://",
 	"eyJhbGciOiJIUzI1", "-----BEGIN PRIVATE KEY-----", "-----END PRIVATE KEY-----",
 }

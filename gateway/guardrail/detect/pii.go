@@ -21,14 +21,15 @@ func PII(entities []string, ownURL string) Scanner {
 	// Where two formats start at one place, the earlier wins.
 	all := []format{
 		{entity: Email, first: bytesOf(alnum|wideLetter) + "_", match: matchEmail},
-		{entity: IBAN, first: bytesOf(letter), match: matchIBAN},
-		{entity: CreditCard, first: "23456", match: matchCard},
-		{entity: USSSN, first: bytesOf(digit), match: matchSSN},
+		{first: bytesOf(hex), match: matchUUID},
+		{entity: IBAN, first: bytesOf(letter), match: standingAlone(matchIBAN)},
+		{entity: CreditCard, first: "23456", match: standingAlone(matchCard)},
+		{entity: USSSN, first: bytesOf(digit), match: standingAlone(matchSSN)},
 		{entity: IPAddress, first: bytesOf(digit), match: matchIPv4},
 		{entity: IPAddress, first: bytesOf(hex) + ":", match: matchIPv6},
-		{entity: Phone, first: bytesOf(digit) + "+(", match: matchPhone},
+		{entity: Phone, first: bytesOf(digit) + "+(", match: standingAlone(matchPhone)},
 	}
-	all = slices.DeleteFunc(all, func(f format) bool { return !slices.Contains(entities, f.entity) })
+	all = slices.DeleteFunc(all, func(f format) bool { return f.entity != "" && !slices.Contains(entities, f.entity) })
 	if ownURL != "" {
 		all = append(all, spared(ownURL+"/"))
 	}

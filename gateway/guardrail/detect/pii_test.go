@@ -1,7 +1,13 @@
 package detect_test
 
 import (
+	"encoding/base64"
+	"encoding/hex"
+	"math/rand/v2"
+	"strings"
 	"testing"
+
+	"github.com/google/uuid"
 
 	"portico/gateway/guardrail/detect"
 )
@@ -14,7 +20,8 @@ func TestPersonalDataAsPeopleWriteIt(t *testing.T) {
 	expectFound(t, pii, detect.Phone, "+1 415 555 2671", "+14155552671", "+1 (415) 555-2671", "+1-415-555-2671", "(415) 555-2671", "(415)555-2671",
 		"415-555-2671", "415.555.2671", "415 555 2671", "1-800-555-0199", "555-123-4567", "+44 20 7946 0958", "+44 (0)20 7946 0958", "(+44) 20 7946 0958",
 		"020 7946 0958", "07700 900123", "06 12 34 56 78", "06.12.34.56.78", "+33 6 12 34 56 78", "030/12345678", "0049 30 9018 2000", "(02) 9876 5432",
-		"+91 98765 43210", "415\u2011555\u20112671")
+		"+91 98765 43210", "(415)5552671", "(415) 5552671", "1 (415) 5552671", "1(415)5552671", "+1 4155552671", "+1(415)5552671",
+		"(11) 91234-5678", "(020) 79460958", "020 79460958", "415\u2011555\u20112671")
 	expectFound(t, pii, detect.CreditCard, "4111111111111111", "4111 1111 1111 1111", "4111-1111-1111-1111", "4111 - 1111 - 1111 - 1111",
 		"4111  1111  1111  1111", "4111\u00a01111\u00a01111\u00a01111", "5555 5555 5555 4444", "2223003122003222", "3782 822463 10005", "378282246310005",
 		"3056 930902 5904", "6011 1111 1111 1117", "3566002020360505", "4222222222222", "6205 5000 0000 0000 004")
@@ -31,6 +38,13 @@ func TestPersonalDataInContext(t *testing.T) {
 		"room 12 4111 1111 1111 1111":             "room 12 <credit-card>",
 		"card-4111111111111111":                   "card-<credit-card>",
 		"BE68 5390 0754 7034 from me":             "<iban> from me",
+		"phone 415-5552671, fax 415555-2671":      "phone <phone>, fax <phone>",
+		"Call 415 5552671 or tel 1-415-5552671":   "Call <phone> or tel <phone>",
+		"mobile 98765 43210, cell 415.5552671":    "mobile <phone>, cell <phone>",
+		"phone: +1.4155552671, phone 555-2671":    "phone: <phone>, phone <phone>",
+		"415-555-2671x12, Tel+14155552671":        "<phone>x12, Tel<phone>",
+		"/v1/cards/4111111111111111/charges":      "/v1/cards/<credit-card>/charges",
+		"myCardNo=4111111111111111_1229":          "myCardNo=<credit-card>_1229",
 		"SSN: 078051120":                          "SSN: <us-ssn>",
 		"My phone number is 4155552671":           "My phone number is <phone>",
 		"<ann@example.com>,bob@example.org":       "<<email>>,<email>",
@@ -54,6 +68,10 @@ func TestNoFalseAlarms(t *testing.T) {
 		// UUIDs and hashes.
 		"550e8400-e29b-41d4-a716-446655440000", "41111111-1111-1111-1111-111111111111", "00000000-0000-0000-0000-000000000000", "01234567-0123-4567-8901-012345678901",
 		"da39a3ee5e6b4b0d3255bfef95601890afd80709", "00:1a:2b:3c:4d:5e", "43:51:43:a1:b5:fc:8b:b7:0a:3a:a9:b1:0f:66:73:a8",
+		"40128888-8888-4885-a1b2-0a1b2c3d4e5f", "abcdefab-4111-1111-1111-1111abcdef01", "id40128888-8888-4885-a1b2-0a1b2c3d4e5f", "9f3e_4111111111111111",
+		"4111111111111111-9f3e", "9f3e_078-05-1120", "415-555-2671-a1b2c3", "aGVsbG8/4111111111111111+d29ybGQ=", "dGhpcyBpcw+14155552671/aB3x",
+		"x9Kq2Lm_DE89370400440532013000", "00:1a:2b:ff:fe:3c:4d:5e", "1a2b:3c4d:5e6f:1a2b:3c4d:5e6f:1a2b:3c4d:5e6f:1a2b",
+		"invoice 305-4412345", "phone bill 2024-01-15 10:30", "cell 1234567.891",
 		// Dates and times.
 		"2024-01-15", "2024-01-15T10:30:00.123456+02:00", "01-02-2024 10:30", "01.02.2024 12:00", "01/02/2024 09:15", "12:30:45", "1705314600", "1705314600123",
 		"20240115103000", "2019 2020 2021 2022", "09:00-17:00", "2024-01-15 10:30:00 +0200 2024",
@@ -65,6 +83,23 @@ func TestNoFalseAlarms(t *testing.T) {
 		"std::vector", "dead::beef", "x[1::2]", "@handle", "a @ b.com",
 	} {
 		expect(t, pii, text, text)
+	}
+}
+
+func TestRandomIdentifiersAreLeftAlone(t *testing.T) {
+	random := rand.NewChaCha8([32]byte{})
+	for range 50_000 {
+		var b [48]byte
+		_, _ = random.Read(b[:])
+		// Digits alone are the hardest case.
+		digits := strings.Map(func(r rune) rune { return '0' + r%10 }, hex.EncodeToString(b[:16]))
+		text := strings.Join([]string{
+			uuid.UUID(b[:16]).String(), uuid.MustParse(digits).String(), hex.EncodeToString(b[:20]),
+			base64.StdEncoding.EncodeToString(b[:]), base64.URLEncoding.EncodeToString(b[:]),
+		}, ", ")
+		if got := marked(pii, text); got != text {
+			t.Fatalf("%s gives %s", text, got)
+		}
 	}
 }
 

@@ -82,6 +82,9 @@ func matchBareKey(c *cursor, start int) (int, int) {
 	if !c.has(start, prefix) || c.skip(body, urlToken, shortest) < body+shortest {
 		return 0, 0
 	}
+	if isEncoded(encodedBefore(c, start), nil) {
+		return 0, 0
+	}
 	if c.skip(body, alnum, shortest) < body+shortest && c.skip(body, lower|joiner, shortest) == body+shortest {
 		return 0, 0
 	}
