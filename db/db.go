@@ -7,6 +7,7 @@ import (
 	"database/sql/driver"
 	"errors"
 	"fmt"
+	"net"
 	"net/url"
 	"os"
 	"path/filepath"
@@ -15,6 +16,7 @@ import (
 	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/stdlib"
 	"github.com/jmoiron/sqlx"
+	"golang.org/x/sync/semaphore"
 
 	"portico/db/datafile"
 )
@@ -55,6 +57,7 @@ type DB struct {
 	installation installation
 	journal      ownershipJournal
 	health       writeHealth
+	slowReads    *semaphore.Weighted
 }
 
 // Open connects, migrates, and checks that the keys open every stored secret.
@@ -74,7 +77,7 @@ func Open(ctx context.Context, config Config) (*DB, error) {
 }
 
 func connect(config Config) (*DB, error) {
-	d := &DB{keys: config.Keys}
+	d := &DB{keys: config.Keys, slowReads: semaphore.NewWeighted(maxSlowReads)}
 	if config.URL != "" {
 		return d, d.connectPostgres(config.URL)
 	}
@@ -150,7 +153,10 @@ func (d *DB) Close() error {
 	if d.IsPostgres() {
 		d.postgres.stopHeartbeat()
 		d.sharedLocks.close()
-		return d.writer.Close()
+		if err := d.writer.Close(); !errors.Is(err, net.ErrClosed) { // The heartbeat may have dropped some.
+			return err
+		}
+		return nil
 	}
 	// The writer goes last, so that it folds the write-ahead log into the file.
 	return errors.Join(d.reader.Close(), d.writer.Close())

@@ -39,12 +39,8 @@ func (d *DB) findOwnerships(ctx context.Context, keys [][]byte) ([]Ownership, er
 	if err != nil {
 		return nil, err
 	}
-	// The SQLite driver starts a goroutine for each statement that can be cancelled.
-	if !d.IsPostgres() {
-		ctx = context.WithoutCancel(ctx)
-	}
 	journaled := d.journal.find(keys)
-	rows, err := many[Ownership](ctx, d, d.reader.Rebind(query), args...)
+	rows, err := lookUp[Ownership](ctx, d, d.reader.Rebind(query), args...)
 	for i, row := range rows {
 		if later, ok := journaled[claimKeyOf(row.Key)]; ok {
 			rows[i] = claim{row.Owner, row.UsedAt.UnixMicro()}.merge(later).of(row.Key)
@@ -63,12 +59,15 @@ const upsertOwnership = `INSERT INTO ownerships (key, owner, used_at) VALUES ($1
 
 // upsertAndFindOwnerships updates even the rows that it leaves as they are, as
 // only RETURNING sees what another replica committed while the statement waited.
+// It has no *, which would cost each call a pass of schema.expand.
 const upsertAndFindOwnerships = `WITH written AS (
-		INSERT INTO ownerships AS o (key, owner, used_at) SELECT * FROM unnest($1::bytea[], $2::bigint[], $3::bigint[])
+		INSERT INTO ownerships AS o (key, owner, used_at)
+		SELECT key, owner, used_at FROM unnest($1::bytea[], $2::bigint[], $3::bigint[]) AS given (key, owner, used_at)
 		ON CONFLICT (key) DO UPDATE SET owner = CASE excluded.owner WHEN 0 THEN 0 ELSE o.owner END,
 			used_at = CASE WHEN excluded.owner IN (o.owner, 0) THEN excluded.used_at ELSE o.used_at END
 		RETURNING key, owner, used_at)
-	SELECT * FROM written UNION ALL SELECT key, owner, used_at FROM ownerships WHERE key = ANY ($4::bytea[])`
+	SELECT key, owner, used_at FROM written
+	UNION ALL SELECT key, owner, used_at FROM ownerships WHERE key = ANY ($4::bytea[])`
 
 // NoteOwnerships stores new rows and renews their owners' old ones, in one
 // transaction. A key that someone else owns is left as it is, unless it is given
@@ -119,6 +118,9 @@ func (d *DB) NoteAndFindOwnerships(ctx context.Context, rows []Ownership, others
 // that were last used before the given time. It works in short transactions,
 // since calls wait for the same writer.
 func (d *DB) DeleteOwnerships(ctx context.Context, from, to []byte, usedBefore Time) error {
+	if trusted, err := d.trustsClock(ctx); !trusted {
+		return err
+	}
 	if !d.IsPostgres() {
 		if err := d.foldJournal(ctx); err != nil { // It may hold a later use.
 			return err

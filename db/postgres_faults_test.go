@@ -3,6 +3,7 @@ package db_test
 import (
 	"context"
 	"errors"
+	"fmt"
 	"net"
 	"net/url"
 	"strings"
@@ -23,6 +24,7 @@ type faultyPostgres struct {
 	// store goes through the proxy, and other is a replica that does not.
 	store, other *db.DB
 	admin        *pgx.Conn
+	keys         *db.Keyring
 }
 
 func newFaultyPostgres(t *testing.T) faultyPostgres {
@@ -33,7 +35,7 @@ func newFaultyPostgres(t *testing.T) faultyPostgres {
 	t.Cleanup(func() { _ = admin.Close(context.Background()) })
 	proxy := dbtest.NewProxy(t, address)
 	return faultyPostgres{
-		Proxy: proxy, admin: admin,
+		Proxy: proxy, admin: admin, keys: keys,
 		store: dbtest.Open(t, db.Config{URL: proxy.URL, Keys: keys}), other: dbtest.Open(t, db.Config{URL: address, Keys: keys}),
 	}
 }
@@ -127,6 +129,38 @@ func TestStrandedSessionsKeepNoLocks(t *testing.T) {
 	}), db.ErrUnconfirmed)
 	expect(t, "unlocking", unlocked, nil)
 	eventually(t, func() error { return errors.Join(change(ctx, f.store), tryLock(ctx, f.other, "held")) })
+}
+
+func TestClosingAfterAnOutageIsNoError(t *testing.T) {
+	f := newFaultyPostgres(t)
+	defer f.Pause()()
+	eventually(t, func() error { // Locks leave the pool's idle connections where they are.
+		if err := tryLock(t.Context(), f.store, "any"); !strings.Contains(fmt.Sprint(err), "does not answer") {
+			return errors.New("the silence is not noticed")
+		}
+		return nil
+	})
+	must(t, f.store.Close())
+}
+
+func TestASessionThatAPoolerKeepsIsNotEnded(t *testing.T) {
+	f := newFaultyPostgres(t)
+	f.Pool()
+	pooled := dbtest.Open(t, db.Config{URL: f.URL, Keys: f.keys})
+	listening, stop := context.WithCancel(t.Context())
+	defer stop()
+	heard := start(func() error { _ = pooled.Listen(listening, func(string) { stop() }); return nil })
+	eventually(t, func() error {
+		if err := f.other.Notify(t.Context(), "hello"); err != nil || listening.Err() != nil {
+			return err
+		}
+		return errors.New("nobody listens")
+	})
+	expect(t, "listening", heard, nil)
+	time.Sleep(2 * time.Second) // Some heartbeats, which end the sessions that were left behind.
+	if kept, err := f.other.RunningReplicas(t.Context()); kept == 0 {
+		t.Errorf("the session was ended under the pooler's next client: %v", err)
+	}
 }
 
 func TestOnlyALongJobOutwaitsALockedTable(t *testing.T) {

@@ -1,9 +1,11 @@
 package db
 
 import (
+	"bytes"
 	"context"
 	"crypto/tls"
 	"errors"
+	"fmt"
 	"net"
 	"sync"
 	"sync/atomic"
@@ -41,6 +43,7 @@ type link struct {
 }
 
 type backend struct {
+	// id is empty unless the session is this connection's alone.
 	id     string
 	socket net.Conn
 	// holdsLocks spares a connection from dropAll: a server that only paused still honours its locks.
@@ -68,7 +71,8 @@ func (l *link) tracker(holdsLocks bool) pgconn.AfterConnectFunc {
 			return result.Err
 		}
 		opened := backend{socket: conn.Conn(), holdsLocks: holdsLocks}
-		if len(result.Rows) > 0 {
+		// A pooler gives a process id of its own, and hands the session to its next client, who must keep it.
+		if len(result.Rows) > 0 && bytes.HasPrefix(result.Rows[0][0], fmt.Appendf(nil, "%d ", conn.PID())) {
 			opened.id = string(result.Rows[0][0])
 		}
 		if secured, ok := opened.socket.(*tls.Conn); ok {
@@ -104,7 +108,9 @@ func (l *link) drop(chosen func(*pgconn.PgConn, backend) bool) {
 		if chosen(conn, b) {
 			_ = b.socket.Close()
 			delete(l.open, conn)
-			l.orphans = append(l.orphans, b.id)
+			if b.id != "" {
+				l.orphans = append(l.orphans, b.id)
+			}
 		}
 	}
 }

@@ -30,19 +30,41 @@ func (d *DB) reading(ctx context.Context) sqlx.QueryerContext {
 // one reads a single row into a struct or a scalar, or gives ErrNotFound. A
 // statement that writes, with RETURNING, must run inside Tx.
 func one[T any](ctx context.Context, d *DB, query string, args ...any) (T, error) {
-	ctx, cancel := d.withDeadline(ctx)
-	defer cancel()
 	var row T
-	err := sqlx.GetContext(ctx, d.reading(ctx), &row, d.schema.expand(query), args...)
+	ctx, end, err := d.beginRead(ctx)
+	if err != nil {
+		return row, err
+	}
+	defer end()
+	err = sqlx.GetContext(ctx, d.reading(ctx), &row, d.schema.expand(query), args...)
 	return row, classify(err)
 }
 
 // many reads every row. The result is empty, not nil, when there is none.
 func many[T any](ctx context.Context, d *DB, query string, args ...any) ([]T, error) {
-	ctx, cancel := d.withDeadline(ctx)
-	defer cancel()
+	ctx, end, err := d.beginRead(ctx)
+	if err != nil {
+		return nil, err
+	}
+	defer end()
 	rows := []T{}
-	err := sqlx.SelectContext(ctx, d.reading(ctx), &rows, d.schema.expand(query), args...)
+	err = sqlx.SelectContext(ctx, d.reading(ctx), &rows, d.schema.expand(query), args...)
+	return rows, classify(err)
+}
+
+// lookUp is many for a call's read by key. On SQLite it bounds only the wait for a
+// connection, as the driver starts a goroutine for each statement that can be cancelled.
+func lookUp[T any](ctx context.Context, d *DB, query string, args ...any) (rows []T, err error) {
+	if d.IsPostgres() || InTx(ctx) {
+		return many[T](ctx, d, query, args...)
+	}
+	ctx = context.WithoutCancel(ctx)
+	conn, err := awaitConnection(ctx, d.reader)
+	if err != nil {
+		return nil, err
+	}
+	defer conn.Close()
+	err = conn.SelectContext(ctx, &rows, d.schema.expand(query), args...)
 	return rows, classify(err)
 }
 

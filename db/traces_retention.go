@@ -38,11 +38,17 @@ func (d *DB) CountTraces(ctx context.Context) (int, error) {
 
 // PruneTracesBefore deletes a tenant's traces below an id.
 func (d *DB) PruneTracesBefore(ctx context.Context, tenantID string, before int64) error {
+	if trusted, err := d.trustsClock(ctx); !trusted {
+		return err
+	}
 	return d.pruneTraces(ctx, before, "tenant_id = $1", tenantID)
 }
 
 // PruneStrayTraces deletes the traces below an id that belong to no tenant.
 func (d *DB) PruneStrayTraces(ctx context.Context, before int64) error {
+	if trusted, err := d.trustsClock(ctx); !trusted {
+		return err
+	}
 	return d.pruneTraces(ctx, before, "tenant_id NOT IN (SELECT id FROM tenants)")
 }
 

@@ -11,9 +11,9 @@ import (
 	"github.com/jmoiron/sqlx"
 )
 
-// writerWait bounds the wait for a writing connection, so that writers queued
+// connectionWait bounds the wait for a connection, so that writers queued
 // behind a locked database fail instead of piling up.
-const writerWait = 2 * busyTimeout
+const connectionWait = 2 * busyTimeout
 
 type txKey struct{}
 
@@ -46,7 +46,7 @@ func (d *DB) Tx(ctx context.Context, fn func(context.Context) error) error {
 }
 
 func (d *DB) commit(ctx context.Context, fn func(context.Context) error) (*transaction, error) {
-	conn, err := d.awaitWriter(ctx)
+	conn, err := awaitConnection(ctx, d.writer)
 	if err != nil {
 		return nil, err
 	}
@@ -101,7 +101,7 @@ func unconfirmed(err error) error {
 // two statements around it and the wait for the disk. It must not be called inside Tx.
 func (d *DB) execAlone(ctx context.Context, query string, args ...any) (err error) {
 	defer func() { d.health.observe(err) }()
-	conn, err := d.awaitWriter(ctx)
+	conn, err := awaitConnection(ctx, d.writer)
 	if err != nil {
 		return err
 	}
@@ -112,10 +112,10 @@ func (d *DB) execAlone(ctx context.Context, query string, args ...any) (err erro
 	return classify(err)
 }
 
-func (d *DB) awaitWriter(ctx context.Context) (*sqlx.Conn, error) {
-	waiting, stop := context.WithTimeout(ctx, writerWait)
+func awaitConnection(ctx context.Context, pool *sqlx.DB) (*sqlx.Conn, error) {
+	waiting, stop := context.WithTimeout(ctx, connectionWait)
 	defer stop()
-	conn, err := d.writer.Connx(waiting)
+	conn, err := pool.Connx(waiting)
 	return conn, classify(err)
 }
 

@@ -6,6 +6,7 @@ import (
 	"os"
 	"path/filepath"
 	"regexp"
+	"strings"
 
 	"github.com/gofrs/flock"
 )
@@ -30,7 +31,8 @@ type Scratch struct {
 
 // NewScratch sweeps parent, and makes a scratch folder in it.
 func NewScratch(parent, kind string) (*Scratch, error) {
-	Sweep(parent)
+	// A backup's folder is the user's, where a name such as .key1 is not Portico's to take.
+	sweep(parent, kind == KeyScratch)
 	for {
 		dir, err := os.MkdirTemp(parent, kind)
 		if err != nil {
@@ -56,11 +58,13 @@ func (s *Scratch) Remove() {
 	_ = os.RemoveAll(s.Dir)
 }
 
-// Sweep removes from dir what killed commands left, as far as it may.
-func Sweep(dir string) {
+// Sweep removes from a data folder what killed commands left, as far as it may.
+func Sweep(dir string) { sweep(dir, true) }
+
+func sweep(dir string, keysToo bool) {
 	entries, _ := os.ReadDir(dir)
 	for _, entry := range entries {
-		if !scratchName.MatchString(entry.Name()) {
+		if !scratchName.MatchString(entry.Name()) || !keysToo && strings.HasPrefix(entry.Name(), KeyScratch) {
 			continue
 		}
 		path := filepath.Join(dir, entry.Name())

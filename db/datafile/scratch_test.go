@@ -31,3 +31,18 @@ func TestSweepTakesOnlyWhatDeadCommandsLeft(t *testing.T) {
 		}
 	}
 }
+
+func TestABackupLeavesTheUsersKeysAlone(t *testing.T) {
+	theirs := filepath.Join(t.TempDir(), ".key2027")
+	if err := os.WriteFile(theirs, nil, 0o600); err != nil {
+		t.Fatal(err)
+	}
+	scratch, err := NewScratch(filepath.Dir(theirs), BackupScratch)
+	if err != nil {
+		t.Fatal(err)
+	}
+	scratch.Remove()
+	if _, err := os.Stat(theirs); err != nil {
+		t.Error(err)
+	}
+}

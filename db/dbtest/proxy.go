@@ -1,6 +1,7 @@
 package dbtest
 
 import (
+	"bytes"
 	"net"
 	"net/url"
 	"sync"
@@ -13,7 +14,8 @@ type Proxy struct {
 	// URL names the same database through the proxy.
 	URL string
 
-	epoch atomic.Int64
+	epoch   atomic.Int64
+	pooling atomic.Bool
 	// gate is held while the proxy is paused.
 	gate sync.RWMutex
 }
@@ -55,6 +57,13 @@ func (p *Proxy) Pause() (resume func()) {
 	return sync.OnceFunc(p.gate.Unlock)
 }
 
+// Pool makes new connections look as through a pooler: the client is told another
+// process id, and the server's session outlives the client.
+func (p *Proxy) Pool() { p.pooling.Store(true) }
+
+// These begin two messages of PostgreSQL's protocol.
+var backendKeyData, terminate = []byte("K\x00\x00\x00\x0c"), []byte("X\x00\x00\x00\x04")
+
 // stranded keeps the collector from closing connections that nothing uses any more.
 var stranded sync.Map
 
@@ -65,6 +74,12 @@ func (p *Proxy) carry(from, to net.Conn, epoch int64) {
 		p.gate.RLock()
 		live := epoch == p.epoch.Load()
 		p.gate.RUnlock()
+		if p.pooling.Load() {
+			if _, key, found := bytes.Cut(buffer[:n], backendKeyData); found && len(key) > 0 {
+				key[0] ^= 0x40
+			}
+			live = live && !bytes.Equal(buffer[:n], terminate)
+		}
 		if !live {
 			stranded.Store(to, nil)
 			return

@@ -76,10 +76,11 @@ func (h *Hub) Run(ctx context.Context) error {
 		default:
 		}
 	})
-	var listening sync.WaitGroup
-	defer listening.Wait()
+	var background sync.WaitGroup
+	defer background.Wait()
+	background.Go(func() { h.Every(ctx, "check the clock", db.CheckClockEvery, h.db.CheckClock) })
 	if h.db.IsPostgres() {
-		listening.Go(func() { h.listen(ctx) })
+		background.Go(func() { h.listen(ctx) })
 	}
 	ticker := time.NewTicker(confirmEvery)
 	defer ticker.Stop()
