@@ -5,10 +5,6 @@ package api
 import (
 	"bytes"
 	"encoding/json"
-	"path"
-	"reflect"
-	"regexp"
-	"strings"
 
 	"github.com/danielgtaylor/huma/v2"
 	"github.com/danielgtaylor/huma/v2/adapters/humaecho"
@@ -51,27 +47,6 @@ func config(services *gateway.Services) huma.Config {
 	}}
 	config.Formats = map[string]huma.Format{"application/json": format, "json": format}
 	return config
-}
-
-var importPath = regexp.MustCompile(`[\w/]+/`)
-
-// schemaName puts the package before a type's name, as several packages have a
-// Status or an Input.
-func schemaName(t reflect.Type, hint string) string {
-	for t.Kind() == reflect.Pointer {
-		t = t.Elem()
-	}
-	if t.Name() == "" {
-		return huma.DefaultSchemaNamer(t, hint)
-	}
-	var name strings.Builder
-	qualified := path.Base(t.PkgPath()) + "." + importPath.ReplaceAllString(t.Name(), "")
-	for _, word := range strings.FieldsFunc(qualified, func(r rune) bool { return strings.ContainsRune(".[]*,", r) }) {
-		if word != "db" && word != "change" && word != "huma" && word != "api" {
-			name.WriteString(strings.ToUpper(word[:1]) + word[1:])
-		}
-	}
-	return name.String()
 }
 
 func (a *API) authenticate(ctx huma.Context, next func(huma.Context)) {

@@ -1,0 +1,128 @@
+package api
+
+import (
+	"cmp"
+	"reflect"
+	"strings"
+
+	"github.com/danielgtaylor/huma/v2"
+
+	"portico/gateway/access"
+	"portico/gateway/card"
+	"portico/gateway/credential"
+	"portico/gateway/guardrail"
+	"portico/gateway/hosted"
+	"portico/gateway/manifest"
+	"portico/gateway/registry"
+	"portico/gateway/relay"
+	"portico/gateway/trace"
+)
+
+// schemaNames are what generated clients call the API's types, so they stay when
+// a Go type moves or is renamed.
+var schemaNames = map[reflect.Type]string{
+	reflect.TypeFor[FieldProblem](): "FieldProblem",
+	reflect.TypeFor[Problem]():      "Problem",
+	reflect.TypeFor[relayInput]():   "RelayInput",
+
+	reflect.TypeFor[access.App]():         "AccessApp",
+	reflect.TypeFor[access.AppInput]():    "AccessAppInput",
+	reflect.TypeFor[access.Folder]():      "Folder",
+	reflect.TypeFor[access.FolderInput](): "AccessFolderInput",
+	reflect.TypeFor[access.Group]():       "GroupRole",
+	reflect.TypeFor[access.GroupInput]():  "AccessGroupInput",
+	reflect.TypeFor[access.Issuer]():      "Issuer",
+	reflect.TypeFor[access.IssuerInput](): "AccessIssuerInput",
+	reflect.TypeFor[access.Member]():      "Member",
+	reflect.TypeFor[access.MemberInput](): "AccessMemberInput",
+	reflect.TypeFor[access.Role]():        "AccessRole",
+	reflect.TypeFor[access.RoleInput]():   "AccessRoleInput",
+	reflect.TypeFor[access.SignIn]():      "SignIn",
+	reflect.TypeFor[access.Tenant]():      "Tenant",
+	reflect.TypeFor[access.TenantInput](): "AccessTenantInput",
+	reflect.TypeFor[access.Token]():       "AccessToken",
+	reflect.TypeFor[access.TokenInput]():  "AccessTokenInput",
+	reflect.TypeFor[access.User]():        "AccessUser",
+	reflect.TypeFor[access.UserInput]():   "AccessUserInput",
+
+	reflect.TypeFor[card.Endpoint](): "CardEndpoint",
+	reflect.TypeFor[card.Override](): "CardOverride",
+	reflect.TypeFor[card.Scheme]():   "CardScheme",
+
+	reflect.TypeFor[credential.Asset]():           "CredentialAsset",
+	reflect.TypeFor[credential.AssetInput]():      "CredentialAssetInput",
+	reflect.TypeFor[credential.Connection]():      "CredentialConnection",
+	reflect.TypeFor[credential.ConnectionInput](): "CredentialConnectionInput",
+	reflect.TypeFor[credential.Header]():          "CredentialHeader",
+	reflect.TypeFor[credential.Trial]():           "CredentialTrial",
+	reflect.TypeFor[credential.UserConfig]():      "CredentialUserConfig",
+	reflect.TypeFor[credential.UserConfigInput](): "CredentialUserConfigInput",
+
+	reflect.TypeFor[guardrail.JudgeModel](): "GuardrailJudgeModel",
+	reflect.TypeFor[guardrail.Rule]():       "GuardrailRule",
+	reflect.TypeFor[guardrail.Trial]():      "GuardrailTrial",
+	reflect.TypeFor[guardrail.TrialInput](): "GuardrailTrialInput",
+
+	reflect.TypeFor[hosted.Agent]():        "HostedAgent",
+	reflect.TypeFor[hosted.AgentInput]():   "HostedAgentInput",
+	reflect.TypeFor[hosted.Consent]():      "HostedConsent",
+	reflect.TypeFor[hosted.ConsentInput](): "HostedConsentInput",
+	reflect.TypeFor[hosted.Deployment]():   "HostedDeployment",
+	reflect.TypeFor[hosted.Model]():        "HostedModel",
+	reflect.TypeFor[hosted.ModelInput]():   "HostedModelInput",
+	reflect.TypeFor[hosted.Tool]():         "HostedTool",
+
+	reflect.TypeFor[manifest.Agent]():       "ManifestAgent",
+	reflect.TypeFor[manifest.App]():         "ManifestApp",
+	reflect.TypeFor[manifest.Asset]():       "ManifestAsset",
+	reflect.TypeFor[manifest.Connection]():  "ManifestConnection",
+	reflect.TypeFor[manifest.Document]():    "ManifestDocument",
+	reflect.TypeFor[manifest.Folder]():      "ManifestFolder",
+	reflect.TypeFor[manifest.Guardrail]():   "ManifestGuardrail",
+	reflect.TypeFor[manifest.HostedAgent](): "ManifestHostedAgent",
+	reflect.TypeFor[manifest.Judge]():       "ManifestJudge",
+	reflect.TypeFor[manifest.Member]():      "ManifestMember",
+	reflect.TypeFor[manifest.Model]():       "ManifestModel",
+	reflect.TypeFor[manifest.Plan]():        "ManifestPlan",
+	reflect.TypeFor[manifest.Relay]():       "ManifestRelay",
+	reflect.TypeFor[manifest.Role]():        "ManifestRole",
+	reflect.TypeFor[manifest.Step]():        "ManifestStep",
+	reflect.TypeFor[manifest.Tool]():        "ManifestTool",
+
+	reflect.TypeFor[registry.Agent]():      "RegistryAgent",
+	reflect.TypeFor[registry.AgentInput](): "RegistryAgentInput",
+	reflect.TypeFor[registry.CardDraft]():  "RegistryCardDraft",
+	reflect.TypeFor[registry.Health]():     "RegistryHealth",
+	reflect.TypeFor[registry.RateLimit]():  "RegistryRateLimit",
+	reflect.TypeFor[registry.Refreshed]():  "RegistryRefreshed",
+	reflect.TypeFor[registry.SkillDraft](): "RegistrySkillDraft",
+	reflect.TypeFor[registry.Step]():       "RegistryStep",
+	reflect.TypeFor[registry.Trial]():      "RegistryTrial",
+
+	reflect.TypeFor[relay.ClientStatus](): "RelayClientStatus",
+	reflect.TypeFor[relay.Dependent]():    "Dependent",
+	reflect.TypeFor[relay.Issued]():       "RelayIssued",
+	reflect.TypeFor[relay.Offer]():        "RelayOffer",
+	reflect.TypeFor[relay.Relay]():        "RelayRelay",
+
+	reflect.TypeFor[trace.AuditEntry]():     "TraceAuditEntry",
+	reflect.TypeFor[trace.Bar]():            "TraceBar",
+	reflect.TypeFor[trace.Content]():        "TraceContent",
+	reflect.TypeFor[trace.GuardrailHit]():   "TraceGuardrailHit",
+	reflect.TypeFor[trace.Overview]():       "TraceOverview",
+	reflect.TypeFor[trace.Retention]():      "TraceRetention",
+	reflect.TypeFor[trace.RetentionInput](): "TraceRetentionInput",
+	reflect.TypeFor[trace.Subject]():        "TraceSubject",
+	reflect.TypeFor[trace.Timings]():        "TraceTimings",
+	reflect.TypeFor[trace.Trace]():          "TraceTrace",
+}
+
+func schemaName(t reflect.Type, hint string) string {
+	for t.Kind() == reflect.Pointer {
+		t = t.Elem()
+	}
+	if strings.HasPrefix(t.Name(), "List[") {
+		return "List" + schemaName(t.Field(0).Type.Elem(), hint)
+	}
+	return cmp.Or(schemaNames[t], huma.DefaultSchemaNamer(t, hint))
+}
