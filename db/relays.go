@@ -1,6 +1,12 @@
 package db
 
-import "context"
+import (
+	"context"
+	"math"
+)
+
+// NoLimit asks a list for all its rows.
+const NoLimit = math.MaxInt32
 
 // Relay is a way into one private network. Its token is known by its hash.
 type Relay struct {
@@ -55,12 +61,12 @@ func (d *DB) ListFoldersOfRelay(ctx context.Context, relayID string) ([]Folder, 
 }
 
 // SetRelayFolders replaces the folders that are granted a relay.
-func (d *DB) SetRelayFolders(ctx context.Context, relayID string, folderIDs []string) error {
+func (d *DB) SetRelayFolders(ctx context.Context, relayID string, folders []Folder) error {
 	return d.Tx(ctx, func(ctx context.Context) error {
 		if err := d.exec(ctx, `DELETE FROM relay_folders WHERE relay_id = $1`, relayID); err != nil {
 			return err
 		}
 		return batch(ctx, d, `INSERT INTO relay_folders (relay_id, folder_id) VALUES ($1, $2) ON CONFLICT DO NOTHING`,
-			folderIDs, func(folderID string) []any { return []any{relayID, folderID} })
+			folders, func(folder Folder) []any { return []any{relayID, folder.ID} })
 	})
 }

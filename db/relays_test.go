@@ -17,7 +17,7 @@ func TestRelays(t *testing.T) {
 		err := errors.Join(
 			d.CreateTenant(ctx, db.Tenant{ID: "t", Name: "t"}), d.CreateFolder(ctx, db.Folder{ID: "f", TenantID: "t"}),
 			d.CreateRelay(ctx, relay), d.CreateRelay(ctx, db.Relay{ID: "o", TenantID: "t", Name: "oslo", TokenHash: []byte{2}}),
-			d.SetRelayFolders(ctx, "r", []string{"f", "f"}), d.SaveRelayClient(ctx, client))
+			d.SetRelayFolders(ctx, "r", []db.Folder{{ID: "f"}, {ID: "f"}}), d.SaveRelayClient(ctx, client))
 		if err != nil {
 			t.Fatal(err)
 		}

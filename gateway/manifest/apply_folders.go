@@ -7,6 +7,7 @@ import (
 
 	"portico/db"
 	"portico/gateway/access"
+	"portico/gateway/change"
 	"portico/gateway/relay"
 )
 
@@ -97,15 +98,17 @@ func (r *pass) applyRelays(ctx context.Context) {
 			continue
 		}
 		stored := r.names.relayNamed(wanted.Name)
-		in := relay.Input{Name: &wanted.Name, FolderKeys: new(r.relayFolderKeys(path, wanted, stored))}
+		spec := relay.Spec{Name: wanted.Name, FolderKeys: r.relayFolderKeys(path, wanted, stored)}
 		settled := settle(ctx, r, entry[relay.Relay, Relay]{
 			path: path, step: Step{Kind: kindRelay, Name: wanted.Name, Note: "rotate its token to get one"},
 			wanted: wanted, stored: stored, describe: r.names.describeRelay,
 			create: func(ctx context.Context) (relay.Relay, error) {
-				issued, err := r.Relay.CreateRelay(ctx, r.p, in)
+				issued, err := r.Relay.CreateRelay(ctx, r.p, spec, nil)
 				return issued.Relay, err
 			},
-			update: func(ctx context.Context) (relay.Relay, error) { return r.Relay.UpdateRelay(ctx, r.p, stored.ID, in) },
+			update: func(ctx context.Context) (relay.Relay, error) {
+				return r.Relay.UpdateRelay(ctx, r.p, stored.ID, change.To(spec))
+			},
 		})
 		r.unusable[identity(kindRelay, wanted.Name)] = settled == nil
 	}

@@ -1,28 +1,36 @@
 package relay
 
 import (
+	"cmp"
 	"context"
 	"errors"
+	"slices"
 
 	"portico/db"
 	"portico/gateway/access"
 	"portico/gateway/change"
 	"portico/gateway/fault"
+	"portico/gateway/input"
 )
 
-// Settings are what an administrator chose for a relay, and what the audit keeps.
-type Settings struct {
-	ID         string   `json:"id"`
+// Spec is what an administrator chooses for a relay.
+type Spec struct {
 	Name       string   `json:"name"`
-	FolderKeys []string `json:"folderKeys" nullable:"false"`
-	CreatedAt  db.Time  `json:"createdAt"`
+	FolderKeys []string `json:"folderKeys" nullable:"false" doc:"The folders that may use the relay."`
+}
+
+// Stored is a relay as the database and the audit log keep it.
+type Stored struct {
+	ID string `json:"id"`
+	Spec
+	CreatedAt db.Time `json:"createdAt"`
 	// FolderNames go with FolderKeys, for pages.
 	FolderNames []string `json:"-"`
 }
 
 // Relay is a relay with its state of now, on every replica.
 type Relay struct {
-	Settings
+	Stored
 	Connected  bool           `json:"connected"`
 	Clients    []ClientStatus `json:"clients" nullable:"false"`
 	Dependents []Dependent    `json:"usedBy" nullable:"false"`
@@ -51,7 +59,11 @@ func (s *Service) ListRelays(ctx context.Context, p *access.Principal, page chan
 	if err := p.RequireAdmin(); err != nil {
 		return change.List[Relay]{}, err
 	}
-	rows, err := s.DB.ListRelays(ctx, p.Tenant.ID, page.Cursor, page.Size()+1)
+	after, err := input.ReadCursor[string](page.Cursor)
+	if err != nil {
+		return change.List[Relay]{}, err
+	}
+	rows, err := s.DB.ListRelays(ctx, p.Tenant.ID, after, page.Size()+1)
 	if err != nil {
 		return change.List[Relay]{}, err
 	}
@@ -61,7 +73,7 @@ func (s *Service) ListRelays(ctx context.Context, p *access.Principal, page chan
 			return change.List[Relay]{}, err
 		}
 	}
-	return change.NewList(relays, page, func(r Relay) string { return r.Name }), nil
+	return change.NewList(relays, page, func(r Relay) string { return input.Cursor(r.Name) }), nil
 }
 
 func (s *Service) findRow(ctx context.Context, p *access.Principal, id string) (db.Relay, error) {
@@ -73,7 +85,7 @@ func (s *Service) findRow(ctx context.Context, p *access.Principal, id string) (
 }
 
 func (s *Service) describe(ctx context.Context, row db.Relay) (relay Relay, err error) {
-	if relay.Settings, err = s.settingsOf(ctx, row); err != nil {
+	if relay.Stored, err = s.open(ctx, row); err != nil {
 		return Relay{}, err
 	}
 	if relay.Clients, err = s.clientsOf(ctx, row.ID); err != nil {
@@ -84,12 +96,21 @@ func (s *Service) describe(ctx context.Context, row db.Relay) (relay Relay, err 
 	return relay, err
 }
 
-func (s *Service) settingsOf(ctx context.Context, row db.Relay) (Settings, error) {
+func (s *Service) open(ctx context.Context, row db.Relay) (Stored, error) {
 	folders, err := s.DB.ListFoldersOfRelay(ctx, row.ID)
-	settings := Settings{ID: row.ID, Name: row.Name, FolderKeys: []string{}, CreatedAt: row.CreatedAt}
+	slices.SortFunc(folders, byName)
+	return storedOf(row, folders), err
+}
+
+func byName(a, b access.Folder) int {
+	return cmp.Or(cmp.Compare(input.Fold(a.Name), input.Fold(b.Name)), cmp.Compare(a.ID, b.ID))
+}
+
+func storedOf(row db.Relay, folders []access.Folder) Stored {
+	stored := Stored{ID: row.ID, Spec: Spec{Name: row.Name, FolderKeys: []string{}}, CreatedAt: row.CreatedAt}
 	for _, folder := range folders {
-		settings.FolderKeys = append(settings.FolderKeys, folder.Key)
-		settings.FolderNames = append(settings.FolderNames, folder.Name)
+		stored.FolderKeys = append(stored.FolderKeys, folder.Key)
+		stored.FolderNames = append(stored.FolderNames, folder.Name)
 	}
-	return settings, err
+	return stored
 }

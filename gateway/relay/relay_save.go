@@ -3,58 +3,78 @@ package relay
 import (
 	"context"
 	"errors"
-	"strings"
-	"unicode"
-	"unicode/utf8"
+	"reflect"
+	"slices"
 
 	"portico/db"
 	"portico/gateway/access"
 	"portico/gateway/change"
 	"portico/gateway/fault"
+	"portico/gateway/input"
 )
 
-const maxNameLength = 100
-
-// Input creates or changes a relay. A nil field is left as it is.
-type Input struct {
-	Name       *string   `json:"name,omitempty"`
-	FolderKeys *[]string `json:"folderKeys,omitempty" doc:"The folders that may use the relay."`
-	Allow      []string  `json:"allow,omitempty" doc:"On creating, fills in the command's --allow flags. It is not stored: the client keeps its own list."`
-}
-
-// CreateRelay makes a relay, and returns its token this once.
-func (s *Service) CreateRelay(ctx context.Context, p *access.Principal, in Input) (Issued, error) {
+// CreateRelay makes a relay, and returns its token this once. allow only fills in the command.
+func (s *Service) CreateRelay(ctx context.Context, p *access.Principal, spec Spec, allow []string) (Issued, error) {
 	if err := p.RequireAdmin(); err != nil {
 		return Issued{}, err
 	}
-	allowed, err := readAllow(in.Allow)
+	allowed, err := readAllow(allow)
 	if err != nil {
 		return Issued{}, err
 	}
-	token, hash := newToken()
-	row := db.Relay{ID: db.NewID(), TenantID: p.Tenant.ID, TokenHash: hash[:], CreatedAt: db.Now()}
-	var created Relay
-	err = s.Hub.Apply(ctx, p.Actor(), func(ctx context.Context) (_ change.Entry, err error) {
-		created, err = s.save(ctx, p, row, in, s.DB.CreateRelay)
-		return change.Entry{TenantID: p.Tenant.ID, Action: "relay.create", Object: created.Name, After: created.Settings}, err
+	issued, err := change.Commit(ctx, s.Hub, p.Actor(), func(ctx context.Context) (change.Plan[Issued], error) {
+		return s.PlanRelay(ctx, p, "", change.To(spec))
 	})
-	if err != nil {
-		return Issued{}, err
-	}
-	return Issued{Relay: created, Token: token, Command: s.command(token, allowed)}, nil
+	issued.Command = s.command(issued.Token, allowed)
+	return issued, err
 }
 
 // UpdateRelay renames a relay or changes its folders. A folder that loses it is
 // refused from its next call.
-func (s *Service) UpdateRelay(ctx context.Context, p *access.Principal, id string, in Input) (updated Relay, err error) {
-	err = s.changeRelay(ctx, p, id, "relay.update", func(ctx context.Context, row db.Relay) (_ any, err error) {
-		if len(in.Allow) > 0 {
-			return nil, fault.Invalid("allow", "Only the client holds this list. Start it again with other --allow flags.")
-		}
-		updated, err = s.save(ctx, p, row, in, s.DB.UpdateRelay)
-		return updated.Settings, err
+func (s *Service) UpdateRelay(ctx context.Context, p *access.Principal, id string, edit change.Edit[Spec]) (Relay, error) {
+	_, err := change.Commit(ctx, s.Hub, p.Actor(), func(ctx context.Context) (change.Plan[Issued], error) {
+		return s.PlanRelay(ctx, p, id, edit)
 	})
-	return updated, err
+	if err != nil {
+		return Relay{}, err
+	}
+	return s.FindRelay(ctx, p, id)
+}
+
+// PlanRelay checks an edit of a relay or, with no id, a new one.
+func (s *Service) PlanRelay(ctx context.Context, p *access.Principal, id string, edit change.Edit[Spec]) (plan change.Plan[Issued], err error) {
+	if err := p.RequireAdmin(); err != nil {
+		return plan, err
+	}
+	token, hash := newToken()
+	row, write := db.Relay{ID: db.NewID(), TenantID: p.Tenant.ID, TokenHash: hash[:], CreatedAt: db.Now()}, s.DB.CreateRelay
+	plan.Entry = change.Entry{TenantID: p.Tenant.ID, Action: "relay.create"}
+	var before Stored
+	if id != "" {
+		if row, before, err = s.findStored(ctx, p, id); err != nil {
+			return plan, err
+		}
+		token, write, plan.Entry.Action, plan.Entry.Before = "", s.DB.UpdateRelay, "relay.update", before
+	}
+	spec := before.Spec
+	if err := edit(&spec); err != nil {
+		return plan, err
+	}
+	folders, foldersErr := s.foldersOf(ctx, p, spec.FolderKeys)
+	if err := errors.Join(s.checkName(ctx, row, &spec.Name), foldersErr); err != nil {
+		return plan, err
+	}
+	row.Name = spec.Name
+	after := storedOf(row, folders)
+	plan.Result = Issued{Relay: Relay{Stored: after, Clients: []ClientStatus{}, Dependents: []Dependent{}}, Token: token}
+	plan.Unchanged, plan.Entry.Object, plan.Entry.After = reflect.DeepEqual(before, after), after.Name, after
+	plan.Write = func(ctx context.Context) error {
+		if err := write(ctx, row); err != nil {
+			return err
+		}
+		return s.DB.SetRelayFolders(ctx, row.ID, folders)
+	}
+	return plan, nil
 }
 
 // DeleteRelay removes a relay and disconnects its clients. What depends on it
@@ -72,11 +92,7 @@ func (s *Service) changeRelay(ctx context.Context, p *access.Principal, id, acti
 		return err
 	}
 	return s.Hub.Apply(ctx, p.Actor(), func(ctx context.Context) (change.Entry, error) {
-		row, err := s.findRow(ctx, p, id)
-		if err != nil {
-			return change.Entry{}, err
-		}
-		before, err := s.settingsOf(ctx, row)
+		row, before, err := s.findStored(ctx, p, id)
 		if err != nil {
 			return change.Entry{}, err
 		}
@@ -85,49 +101,38 @@ func (s *Service) changeRelay(ctx context.Context, p *access.Principal, id, acti
 	})
 }
 
-func (s *Service) save(ctx context.Context, p *access.Principal, row db.Relay, in Input, store func(context.Context, db.Relay) error) (Relay, error) {
-	change.Set(&row.Name, in.Name)
-	row.Name = strings.TrimSpace(row.Name)
-	folderIDs, foldersErr := s.folderIDs(ctx, p, in.FolderKeys)
-	if err := errors.Join(checkName(row.Name), foldersErr); err != nil {
-		return Relay{}, err
+func (s *Service) findStored(ctx context.Context, p *access.Principal, id string) (db.Relay, Stored, error) {
+	row, err := s.findRow(ctx, p, id)
+	if err != nil {
+		return row, Stored{}, err
 	}
-	if err := store(ctx, row); errors.Is(err, db.ErrConflict) {
-		return Relay{}, fault.New(fault.Conflict, "This tenant already has a relay named %q. Choose another name.", row.Name).At("name")
-	} else if err != nil {
-		return Relay{}, err
-	}
-	if in.FolderKeys != nil {
-		if err := s.DB.SetRelayFolders(ctx, row.ID, folderIDs); err != nil {
-			return Relay{}, err
-		}
-	}
-	return s.describe(ctx, row)
+	stored, err := s.open(ctx, row)
+	return row, stored, err
 }
 
-func checkName(name string) error {
-	switch {
-	case name == "":
-		return fault.Invalid("name", "Give the relay a name, such as that of its network.")
-	case utf8.RuneCountInString(name) > maxNameLength || !utf8.ValidString(name) || strings.ContainsFunc(name, unicode.IsControl):
-		return fault.Invalid("name", "Use one line of at most %d characters.", maxNameLength)
+func (s *Service) checkName(ctx context.Context, row db.Relay, name *string) error {
+	if changed, err := input.Rename("name", name, row.Name); !changed || err != nil {
+		return err
 	}
-	return nil
+	others, err := s.DB.ListRelays(ctx, row.TenantID, "", db.NoLimit)
+	if slices.ContainsFunc(others, func(other db.Relay) bool { return other.ID != row.ID && input.SameName(other.Name, *name) }) {
+		return input.Taken("name", "a relay", *name)
+	}
+	return err
 }
 
-func (s *Service) folderIDs(ctx context.Context, p *access.Principal, keys *[]string) ([]string, error) {
-	if keys == nil {
-		return nil, nil
-	}
-	ids := make([]string, len(*keys))
-	for i, key := range *keys {
-		folder, err := s.Access.Authorize(ctx, p, strings.TrimSpace(key), access.FolderAccess)
+// foldersOf finds the folders that keys name, once each and by name.
+func (s *Service) foldersOf(ctx context.Context, p *access.Principal, keys []string) ([]access.Folder, error) {
+	var folders []access.Folder
+	for _, key := range keys {
+		folder, err := s.Access.Authorize(ctx, p, input.Trim(key), access.FolderAccess)
 		if fault.Is(err, fault.NotFound) {
 			return nil, fault.Invalid("folderKeys", "This tenant has no folder with the key %q.", label(key))
 		} else if err != nil {
 			return nil, err
 		}
-		ids[i] = folder.ID
+		folders = append(folders, *folder)
 	}
-	return ids, nil
+	slices.SortFunc(folders, byName)
+	return slices.CompactFunc(folders, func(a, b access.Folder) bool { return a.ID == b.ID }), nil
 }

@@ -39,7 +39,7 @@ func (s *Service) RotateToken(ctx context.Context, p *access.Principal, id strin
 			return nil, err
 		}
 		db.AfterCommit(ctx, func() { s.held.disconnect(row.ID) })
-		return s.settingsOf(ctx, row)
+		return s.open(ctx, row)
 	})
 	if err != nil {
 		return Issued{}, err

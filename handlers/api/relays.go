@@ -5,6 +5,7 @@ import (
 
 	"portico/gateway/access"
 	"portico/gateway/change"
+	"portico/gateway/fault"
 	"portico/gateway/relay"
 )
 
@@ -13,10 +14,15 @@ type InRelay struct {
 	ID string `path:"id"`
 }
 
+type relayInput struct {
+	relay.Spec
+	Allow []string `json:"allow,omitempty" doc:"On creating, fills in the command's --allow flags. It is not stored: the client keeps its own list."`
+}
+
 func (a *API) relayRoutes() {
 	route(a, "POST /relays", "Create relay",
-		func(ctx context.Context, p *access.Principal, in *struct{ Body relay.Input }) (relay.Issued, error) {
-			return a.Relay.CreateRelay(ctx, p, in.Body)
+		func(ctx context.Context, p *access.Principal, in *struct{ Body patch[relayInput] }) (relay.Issued, error) {
+			return a.Relay.CreateRelay(ctx, p, in.Body.sent.Spec, in.Body.sent.Allow)
 		})
 	route(a, "GET /relays", "List relays",
 		func(ctx context.Context, p *access.Principal, in *change.Page) (change.List[relay.Relay], error) {
@@ -29,9 +35,12 @@ func (a *API) relayRoutes() {
 	route(a, "PATCH /relays/{id}", "Update relay",
 		func(ctx context.Context, p *access.Principal, in *struct {
 			InRelay
-			Body relay.Input
+			Body patch[relayInput]
 		}) (relay.Relay, error) {
-			return a.Relay.UpdateRelay(ctx, p, in.ID, in.Body)
+			if len(in.Body.sent.Allow) > 0 {
+				return relay.Relay{}, fault.Invalid("allow", "Only the client holds this list. Start it again with other --allow flags.")
+			}
+			return a.Relay.UpdateRelay(ctx, p, in.ID, func(spec *relay.Spec) error { return in.Body.over(spec) })
 		})
 	route(a, "POST /relays/{id}/rotate", "Rotate relay token",
 		func(ctx context.Context, p *access.Principal, in *InRelay) (relay.Issued, error) {

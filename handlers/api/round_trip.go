@@ -19,6 +19,9 @@ func allowRoundTrip[I, O any](schemas huma.Registry, op *huma.Operation) (publis
 	}
 	input := bodyType[I]()
 	lenient := *schemas.Schema(input, false, "")
+	if lenient.Ref != "" {
+		lenient = *schemas.SchemaFromRef(lenient.Ref)
+	}
 	lenient.Properties = maps.Clone(lenient.Properties)
 	var ignored []string
 	for _, name := range slices.Sorted(maps.Keys(schemas.Schema(bodyType[O](), false, "").Properties)) {

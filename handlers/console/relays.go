@@ -46,12 +46,21 @@ func (h *Handler) newRelay(c echo.Context) error {
 	return h.render(c, relays.New(folders))
 }
 
+type newRelay struct {
+	relay.Spec
+	Allow []string `json:"allow"`
+}
+
 func (h *Handler) createRelay(c echo.Context) error {
 	folders, err := h.relayFolderChoices(c)
 	if err != nil {
 		return err
 	}
-	issued, err := h.Relay.CreateRelay(c.Request().Context(), principal(c), readRelay(c))
+	var issued relay.Issued
+	typed, err := decodeForm[newRelay](c)
+	if err == nil {
+		issued, err = h.Relay.CreateRelay(c.Request().Context(), principal(c), typed.Spec, typed.Allow)
+	}
 	if err != nil {
 		return h.refuse(c, err, relays.New(folders))
 	}
@@ -71,7 +80,7 @@ func (h *Handler) updateRelay(c echo.Context) error {
 	if err != nil {
 		return err
 	}
-	if _, err := h.Relay.UpdateRelay(c.Request().Context(), principal(c), c.Param("id"), readRelay(c)); err != nil {
+	if _, err := h.Relay.UpdateRelay(c.Request().Context(), principal(c), c.Param("id"), formEdit[relay.Spec](c)); err != nil {
 		return h.refuse(c, err, page)
 	}
 	return h.redirect(c, consoleURL(c, "admin", "relays", c.Param("id")), "The relay is saved.")
@@ -96,11 +105,6 @@ func (h *Handler) deleteRelay(c echo.Context) error {
 func (h *Handler) showRelayToken(c echo.Context, issued relay.Issued) error {
 	c.Response().Header().Set("HX-Replace-Url", consoleURL(c, "admin", "relays", issued.ID))
 	return h.render(c, relays.Show(issued))
-}
-
-func readRelay(c echo.Context) relay.Input {
-	f := readForm(c)
-	return relay.Input{Name: f.String("name"), FolderKeys: new(f.List("folderKeys")), Allow: f.Lines("allow")}
 }
 
 func (h *Handler) relayEditPage(c echo.Context) (templ.Component, error) {

@@ -1,0 +1,51 @@
+package change
+
+import "context"
+
+// An Edit changes a spec: the stored one with its secrets masked, or the defaults
+// of something new. It may run more than once, and replaces a list or a map
+// instead of writing into it.
+type Edit[Spec any] func(*Spec) error
+
+// To is the edit that replaces the whole spec.
+func To[Spec any](next Spec) Edit[Spec] {
+	return func(spec *Spec) error {
+		*spec = next
+		return nil
+	}
+}
+
+// A Plan is a change that has passed every check and is not yet stored. Making
+// one writes nothing, so a dry run ends there.
+type Plan[T any] struct {
+	// Result is the thing as it will be.
+	Result T
+	// Unchanged says that it is so already, secrets included.
+	Unchanged bool
+	Entry     Entry
+	// Write only stores. It takes no decision, so that many fit in one short transaction.
+	Write func(context.Context) error
+}
+
+// Store writes the plan with its audit entry. It belongs inside [Hub.Together].
+func (p Plan[T]) Store(ctx context.Context, hub *Hub, actor Actor) error {
+	if p.Unchanged {
+		return nil
+	}
+	if err := p.Write(ctx); err != nil {
+		return err
+	}
+	return hub.Audit(ctx, actor, p.Entry)
+}
+
+// Commit makes a plan and stores it, with no other change in between.
+func Commit[T any](ctx context.Context, hub *Hub, actor Actor, makePlan func(context.Context) (Plan[T], error)) (T, error) {
+	var plan Plan[T]
+	err := hub.Together(ctx, func(ctx context.Context) (err error) {
+		if plan, err = makePlan(ctx); err != nil {
+			return err
+		}
+		return plan.Store(ctx, hub, actor)
+	})
+	return plan.Result, err
+}
