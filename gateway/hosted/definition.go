@@ -8,21 +8,21 @@ import (
 	"portico/gateway/access"
 	"portico/gateway/change"
 	"portico/gateway/guardrail"
-	"portico/gateway/registry"
+	"portico/gateway/limit"
 )
 
 // Definition is all that a deployment fixes. It holds no secret.
 type Definition struct {
-	Name           string             `json:"name"`
-	Description    string             `json:"description"`
-	Version        string             `json:"version"`
-	Instructions   string             `json:"instructions"`
-	Model          Model              `json:"model"`
-	Variables      Variables          `json:"variables"`
-	Tools          []Tool             `json:"tools"`
-	Guardrails     []guardrail.Rule   `json:"guardrails"`
-	RateLimit      registry.RateLimit `json:"rateLimit"`
-	CaptureContent bool               `json:"captureContent"`
+	Name           string           `json:"name"`
+	Description    string           `json:"description"`
+	Version        string           `json:"version"`
+	Instructions   string           `json:"instructions"`
+	Model          Model            `json:"model"`
+	Variables      Variables        `json:"variables"`
+	Tools          []Tool           `json:"tools"`
+	Guardrails     []guardrail.Rule `json:"guardrails"`
+	RateLimit      limit.Rate       `json:"rateLimit"`
+	CaptureContent bool             `json:"captureContent"`
 }
 
 // Model is an OpenAI-compatible chat endpoint.
@@ -74,17 +74,17 @@ type Agent struct {
 // AgentInput changes a definition. What it leaves out stays as it is.
 type AgentInput struct {
 	access.Placement
-	ReleaseID      *string             `json:"releaseId,omitempty" doc:"A UUID to keep from another installation. Only on creating."`
-	Name           *string             `json:"name,omitempty"`
-	Description    *string             `json:"description,omitempty"`
-	Version        *string             `json:"version,omitempty"`
-	Instructions   *string             `json:"instructions,omitempty" doc:"May hold {variable} and {@TOOL: name}."`
-	Model          *ModelInput         `json:"model,omitempty"`
-	Variables      *Variables          `json:"variables,omitempty" doc:"Names and their default values."`
-	Tools          *[]Tool             `json:"tools,omitempty"`
-	Guardrails     *[]guardrail.Rule   `json:"guardrails,omitempty"`
-	RateLimit      *registry.RateLimit `json:"rateLimit,omitempty"`
-	CaptureContent *bool               `json:"captureContent,omitempty" doc:"Keep messages in traces. Turning it on takes Traces.ViewContent."`
+	ReleaseID      *string           `json:"releaseId,omitempty" doc:"A UUID to keep from another installation. Only on creating."`
+	Name           *string           `json:"name,omitempty"`
+	Description    *string           `json:"description,omitempty"`
+	Version        *string           `json:"version,omitempty"`
+	Instructions   *string           `json:"instructions,omitempty" doc:"May hold {variable} and {@TOOL: name}."`
+	Model          *ModelInput       `json:"model,omitempty"`
+	Variables      *Variables        `json:"variables,omitempty" doc:"Names and their default values."`
+	Tools          *[]Tool           `json:"tools,omitempty"`
+	Guardrails     *[]guardrail.Rule `json:"guardrails,omitempty"`
+	RateLimit      *limit.Rate       `json:"rateLimit,omitempty"`
+	CaptureContent *bool             `json:"captureContent,omitempty" doc:"Keep messages in traces. Turning it on takes Traces.ViewContent."`
 }
 
 // ModelInput changes a [Model].

@@ -5,6 +5,7 @@ import (
 	"portico/gateway/credential"
 	"portico/gateway/guardrail"
 	"portico/gateway/hosted"
+	"portico/gateway/limit"
 	"portico/gateway/registry"
 )
 
@@ -111,18 +112,18 @@ type Agent struct {
 	UserConnectionTemplate string              `json:"userConnectionTemplate,omitempty"`
 	Relay                  string              `json:"relay,omitempty"`
 
-	Endpoint            card.Override      `json:"endpoint,omitzero"`
-	TimeoutSeconds      int                `json:"timeoutSeconds,omitempty"`
-	ForwardHeaders      []string           `json:"forwardHeaders,omitempty"`
-	ConversationHeaders []string           `json:"conversationHeaders,omitempty"`
-	PushOrigins         []string           `json:"pushOrigins,omitempty"`
-	ExtraMethods        []string           `json:"extraMethods,omitempty"`
-	Bridge              bool               `json:"bridge,omitempty"`
-	SharedTasks         bool               `json:"sharedTasks,omitempty"`
-	CaptureContent      bool               `json:"captureContent,omitempty"`
-	RateLimit           registry.RateLimit `json:"rateLimit,omitzero"`
-	Guardrails          []Guardrail        `json:"guardrails,omitempty"`
-	CAPEM               string             `json:"caPem,omitempty"`
+	Endpoint            card.Override `json:"endpoint,omitzero"`
+	TimeoutSeconds      int           `json:"timeoutSeconds,omitempty"`
+	ForwardHeaders      []string      `json:"forwardHeaders,omitempty"`
+	ConversationHeaders []string      `json:"conversationHeaders,omitempty"`
+	PushOrigins         []string      `json:"pushOrigins,omitempty"`
+	ExtraMethods        []string      `json:"extraMethods,omitempty"`
+	Bridge              bool          `json:"bridge,omitempty"`
+	SharedTasks         bool          `json:"sharedTasks,omitempty"`
+	CaptureContent      bool          `json:"captureContent,omitempty"`
+	RateLimit           limit.Rate    `json:"rateLimit,omitzero"`
+	Guardrails          []Guardrail   `json:"guardrails,omitempty"`
+	CAPEM               string        `json:"caPem,omitempty"`
 
 	CardURL    string              `json:"cardUrl,omitempty"`
 	CardJSON   string              `json:"cardJson,omitempty"`
@@ -158,17 +159,17 @@ type Judge struct {
 
 // HostedAgent is known by its release id or, without one, by its name.
 type HostedAgent struct {
-	Name           string             `json:"name"`
-	ReleaseID      string             `json:"releaseId,omitempty"`
-	Description    string             `json:"description,omitempty"`
-	Version        string             `json:"version,omitempty"`
-	Instructions   string             `json:"instructions,omitempty"`
-	Model          Model              `json:"model"`
-	Variables      hosted.Variables   `json:"variables,omitempty"`
-	Tools          []Tool             `json:"tools,omitempty"`
-	Guardrails     []Guardrail        `json:"guardrails,omitempty"`
-	RateLimit      registry.RateLimit `json:"rateLimit,omitzero"`
-	CaptureContent bool               `json:"captureContent,omitempty"`
+	Name           string           `json:"name"`
+	ReleaseID      string           `json:"releaseId,omitempty"`
+	Description    string           `json:"description,omitempty"`
+	Version        string           `json:"version,omitempty"`
+	Instructions   string           `json:"instructions,omitempty"`
+	Model          Model            `json:"model"`
+	Variables      hosted.Variables `json:"variables,omitempty"`
+	Tools          []Tool           `json:"tools,omitempty"`
+	Guardrails     []Guardrail      `json:"guardrails,omitempty"`
+	RateLimit      limit.Rate       `json:"rateLimit,omitzero"`
+	CaptureContent bool             `json:"captureContent,omitempty"`
 }
 
 // Model is a hosted agent's chat endpoint.

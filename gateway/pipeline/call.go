@@ -87,7 +87,7 @@ type call struct {
 // policy is what remote and hosted agents have in common.
 type policy struct {
 	guardrails *guardrail.Set
-	rateLimit  registry.RateLimit
+	rateLimit  limit.Rate
 	capture    bool
 }
 

@@ -8,7 +8,7 @@ import (
 	"golang.org/x/time/rate"
 
 	"portico/gateway/fault"
-	"portico/gateway/registry"
+	"portico/gateway/limit"
 )
 
 // limiter holds each caller to an agent's rate limit and to the cap on open
@@ -28,7 +28,7 @@ type limiter struct {
 // bucketKey includes the limit, so that a changed limit starts afresh.
 type bucketKey struct {
 	Agent, Caller string
-	Limit         registry.RateLimit
+	Limit         limit.Rate
 }
 
 type bucket struct {

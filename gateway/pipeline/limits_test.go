@@ -5,11 +5,11 @@ import (
 	"time"
 
 	"portico/gateway/fault"
-	"portico/gateway/registry"
+	"portico/gateway/limit"
 )
 
 func TestReplicasShareARateLimit(t *testing.T) {
-	key := bucketKey{Agent: "agent", Caller: "caller", Limit: registry.RateLimit{PerMinute: 60, Burst: 10}}
+	key := bucketKey{Agent: "agent", Caller: "caller", Limit: limit.Rate{PerMinute: 60, Burst: 10}}
 	replicas, now, admitted := []*limiter{newLimiter(1), newLimiter(1)}, time.Now(), 0
 	for range 10 * time.Minute / shareEvery {
 		now = now.Add(shareEvery)

@@ -9,7 +9,6 @@ import (
 	"portico/gateway/access"
 	"portico/gateway/guardrail"
 	"portico/gateway/limit"
-	"portico/gateway/registry"
 	"portico/gateway/wire"
 )
 
@@ -25,7 +24,7 @@ func (s *Service) SetHost(host Host) { s.host = host }
 type Local struct {
 	ID, Name       string
 	Guardrails     *guardrail.Set
-	RateLimit      registry.RateLimit
+	RateLimit      limit.Rate
 	CaptureContent bool
 	// Card gives the card for A2A-Version exactly as the caller stated it.
 	Card func(version string) ([]byte, error)

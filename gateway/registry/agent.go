@@ -7,6 +7,7 @@ import (
 	"portico/gateway/card"
 	"portico/gateway/credential"
 	"portico/gateway/guardrail"
+	"portico/gateway/limit"
 	"portico/gateway/wire"
 )
 
@@ -58,14 +59,8 @@ type Settings struct {
 	SharedTasks         bool             `json:"sharedTasks"`
 	ExtraMethods        []string         `json:"extraMethods,omitempty"`
 	Guardrails          []guardrail.Rule `json:"guardrails,omitempty"`
-	RateLimit           RateLimit        `json:"rateLimit,omitzero"`
+	RateLimit           limit.Rate       `json:"rateLimit,omitzero"`
 	CaptureContent      bool             `json:"captureContent"`
-}
-
-// RateLimit bounds each caller's calls to one agent. The zero value is no limit.
-type RateLimit struct {
-	PerMinute int `json:"perMinute,omitempty" doc:"Calls a minute for each caller. 0 is no limit."`
-	Burst     int `json:"burst,omitempty" doc:"Calls that may come at once. Default: perMinute."`
 }
 
 // AgentInput creates or changes an agent. A field that is left out takes its
@@ -97,7 +92,7 @@ type AgentInput struct {
 	SharedTasks         *bool             `json:"sharedTasks,omitempty" doc:"Let callers see each other's tasks."`
 	ExtraMethods        *[]string         `json:"extraMethods,omitempty" doc:"JSON-RPC methods beyond A2A's that may pass."`
 	Guardrails          *[]guardrail.Rule `json:"guardrails,omitempty"`
-	RateLimit           *RateLimit        `json:"rateLimit,omitempty"`
+	RateLimit           *limit.Rate       `json:"rateLimit,omitempty"`
 	CaptureContent      *bool             `json:"captureContent,omitempty" doc:"Keep message content on traces. Turning it on takes Traces.ViewContent."`
 
 	// ReviewOrigin refuses, with a [*ForeignEndpointError], a fetched card whose

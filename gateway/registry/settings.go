@@ -19,7 +19,6 @@ import (
 const (
 	maxListed  = 50
 	maxTimeout = 24 * 60 * 60
-	maxRate    = 1_000_000_000
 )
 
 // identifyingHeaders would tell the agent who called, or hand it their token.
@@ -52,19 +51,6 @@ func (s *Settings) apply(in AgentInput) error {
 		}
 	}
 	return errors.Join(mistakes...)
-}
-
-// Check refuses a limit that makes no sense, blaming the field rateLimit.
-func (l RateLimit) Check() error {
-	switch {
-	case l.PerMinute < 0 || l.PerMinute > maxRate:
-		return fault.Invalid("rateLimit.perMinute", "Enter a number of calls from 1 to %d, or 0 for no limit.", maxRate)
-	case l.Burst < 0 || l.Burst > maxRate:
-		return fault.Invalid("rateLimit.burst", "Enter a number of calls from 1 to %d, or 0 for a minute's worth.", maxRate)
-	case l.PerMinute == 0 && l.Burst > 0:
-		return fault.Invalid("rateLimit.perMinute", "A burst needs a number of calls a minute to go with it.")
-	}
-	return nil
 }
 
 func (s *Settings) setEndpoint(typed *card.Override) error {

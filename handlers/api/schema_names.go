@@ -12,6 +12,7 @@ import (
 	"portico/gateway/credential"
 	"portico/gateway/guardrail"
 	"portico/gateway/hosted"
+	"portico/gateway/limit"
 	"portico/gateway/manifest"
 	"portico/gateway/registry"
 	"portico/gateway/relay"
@@ -93,7 +94,7 @@ var schemaNames = map[reflect.Type]string{
 	reflect.TypeFor[registry.AgentInput](): "RegistryAgentInput",
 	reflect.TypeFor[registry.CardDraft]():  "RegistryCardDraft",
 	reflect.TypeFor[registry.Health]():     "RegistryHealth",
-	reflect.TypeFor[registry.RateLimit]():  "RegistryRateLimit",
+	reflect.TypeFor[limit.Rate]():          "RegistryRateLimit",
 	reflect.TypeFor[registry.Refreshed]():  "RegistryRefreshed",
 	reflect.TypeFor[registry.SkillDraft](): "RegistrySkillDraft",
 	reflect.TypeFor[registry.Step]():       "RegistryStep",

@@ -7,6 +7,7 @@ import (
 	"portico/gateway/change"
 	"portico/gateway/credential"
 	"portico/gateway/fault"
+	"portico/gateway/limit"
 	"portico/gateway/registry"
 	"portico/gateway/wire"
 	"portico/web/templates/agents"
@@ -22,7 +23,7 @@ func readAgent(f form) (registry.AgentInput, error) {
 		PushOrigins: new(f.Lines("pushOrigins")), ExtraMethods: new(f.Lines("extraMethods")),
 		Endpoint: &card.Override{URL: f.Text("endpoint.url"), Dialect: wire.Dialect(f.Text("endpoint.dialect"))},
 		Bridge:   f.Bool("bridge"), SharedTasks: f.Bool("sharedTasks"), CaptureContent: f.Bool("captureContent"),
-		Guardrails: readGuardrails(f), RateLimit: &registry.RateLimit{}, ReviewOrigin: true, CheckHealth: true,
+		Guardrails: readGuardrails(f), RateLimit: &limit.Rate{}, ReviewOrigin: true, CheckHealth: true,
 	}
 	change.Set(&in.RateLimit.PerMinute, f.Int("rateLimit.perMinute"))
 	change.Set(&in.RateLimit.Burst, f.Int("rateLimit.burst"))

@@ -12,7 +12,7 @@ import (
 	"portico/gateway/change"
 	"portico/gateway/fault"
 	"portico/gateway/hosted"
-	"portico/gateway/registry"
+	"portico/gateway/limit"
 	"portico/web/templates/hostedagents"
 )
 
@@ -82,7 +82,7 @@ func readHostedAgent(f form, stored hosted.Variables) (hosted.AgentInput, error)
 			ConnectionID: f.String("model.connectionId"), RelayID: f.String("model.relayId"),
 		},
 		Variables: &variables, Tools: &tools, Guardrails: readGuardrails(f),
-		RateLimit: &registry.RateLimit{}, CaptureContent: f.Bool("captureContent"),
+		RateLimit: &limit.Rate{}, CaptureContent: f.Bool("captureContent"),
 	}
 	change.Set(&in.RateLimit.PerMinute, f.Int("rateLimit.perMinute"))
 	change.Set(&in.RateLimit.Burst, f.Int("rateLimit.burst"))

@@ -1,0 +1,32 @@
+// Package agent is what the pipeline knows of an agent of either kind.
+package agent
+
+import (
+	"context"
+	"errors"
+
+	"portico/gateway/access"
+	"portico/gateway/fault"
+	"portico/gateway/guardrail"
+	"portico/gateway/limit"
+)
+
+// Policy holds the settings that both kinds of agent have.
+type Policy struct {
+	Guardrails     []guardrail.Rule `json:"guardrails"`
+	RateLimit      limit.Rate       `json:"rateLimit"`
+	CaptureContent bool             `json:"captureContent" doc:"Keep message content on traces. Turning it on takes Traces.ViewContent."`
+}
+
+// Check tidies a policy that is to replace the stored one, and reports every mistake in it.
+func (next *Policy) Check(ctx context.Context, guardrails *guardrail.Service, p *access.Principal, folder *access.Folder, stored Policy) error {
+	rules, err := guardrails.Check(ctx, p, folder, next.Guardrails, stored.Guardrails)
+	next.Guardrails = append([]guardrail.Rule{}, rules...)
+	mistakes := []error{err, next.RateLimit.Check()}
+	if next.CaptureContent && !stored.CaptureContent {
+		if err := p.Require(folder, access.TracesViewContent); err != nil {
+			mistakes = append(mistakes, fault.From(err).At("captureContent"))
+		}
+	}
+	return errors.Join(mistakes...)
+}
