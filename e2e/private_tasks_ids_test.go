@@ -21,6 +21,8 @@ func TestIDsStayPrivate(t *testing.T) {
 		"a repeat that is blocked":   aBlockedReplyStillRepeats,
 		"a caller who hangs up":      orphansGoToTheirContextsOwner,
 		"an extra method that lists": extraListsAreFiltered,
+		"a message beside a read":    aMessageMakesNoReadASend,
+		"results that are no tasks":  otherResultsAreEveryones,
 	})
 }
 
@@ -39,6 +41,9 @@ func conversationsAreClaimedAnywhere(t *testing.T, s dialectScene) {
 		{"", dialectCall("message/send", `{"contextId":"ID",`+message+`}`)},
 		{"", dialectCall("message/stream", `{"session_id":"ID",`+message+`}`)},
 		{"", privateSend(`"threadId":"ID"`)},
+		{"", privateSend(`"ConversationId":"ID"`)},
+		{"", privateSend(`"metadata":{"thread_id":"ID"}`)},
+		{"", dialectCall("tasks/send", `{"metadata":{"sessionId":"ID"},`+message+`}`)},
 		{"/message:send", `{"context_id":"ID",` + message + `}`},
 		{"", dialectCall("tasks/send", `{"sessionId":"ID",`+message+`}`)},
 		{"", dialectCall("tasks/send", `{"id":"ID",`+message+`}`)},
@@ -155,6 +160,31 @@ func extraListsAreFiltered(t *testing.T, s dialectScene) {
 	s.caller.Post(url, privateSend(`"contextId":"own"`)).OK()
 	s.admin.Post(url, dialectCall("tasks/list", `{}`)).Is("result", "[]")
 	s.caller.Post(url, dialectCall("tasks/list", `{}`)).Has("salary")
+}
+
+func aMessageMakesNoReadASend(t *testing.T, s dialectScene) {
+	up := harness.NewUpstream(t, func(w http.ResponseWriter, r *http.Request) {
+		result := privateTask("1", "c1", "salary")
+		if body, _ := io.ReadAll(r.Body); gjson.GetBytes(body, "method").String() == "tasks/list" {
+			result = `[` + result + `,` + privateTask("unseen", "c2", "salary") + `]`
+		}
+		harness.WriteJSON(w, privateResult(result))
+	})
+	url := s.admin.Register(s.folder, up, harness.JSON{"extraMethods": []string{"tasks/list", "tasks/latest"}}).URL
+	s.caller.Send(url, "salary").OK()
+	s.admin.Post(url, dialectCall("tasks/list", `{"message":{}}`)).Is("result", "[]")
+	s.admin.Post(url, dialectCall("tasks/latest", `{"message":{}}`)).Is("error.code", "-32001")
+	s.caller.Post(url, privateGet("1")).Has("salary")
+}
+
+func otherResultsAreEveryones(t *testing.T, s dialectScene) {
+	for _, result := range []string{`{"id":"node-1","status":"ok"}`, `[{"id":"order-1","status":"completed"}]`} {
+		up := dialectUpstream(t, privateResult(result))
+		url := s.admin.Register(s.folder, up, harness.JSON{"extraMethods": []string{"shop/report"}}).URL
+		for _, caller := range []*harness.Client{s.caller, s.admin} {
+			caller.Post(url, dialectCall("shop/report", `{}`)).Is("result", result)
+		}
+	}
 }
 
 func TestTheTracePageWarnsOfRepeatedIDs(t *testing.T) {

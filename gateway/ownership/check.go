@@ -27,6 +27,11 @@ func namedBy(request *wire.Request, conversations []string) named {
 		bare:      refsOf(taskKind, elsewhere.Bare...),
 		mentioned: append(eitherRefs(elsewhere.Other...), refsOf(contextKind, elsewhere.Bare...)...),
 	}
+	for _, id := range slices.Concat(elsewhere.Tasks, elsewhere.Bare, elsewhere.Other) {
+		if usual := canonicalID(id); usual != id { // Tasks are stored as the agent spells them.
+			n.mentioned = append(n.mentioned, refsOf(taskKind, usual)...)
+		}
+	}
 	if request.Operation != wire.ListTasks {
 		n.contexts = append(n.contexts, refsOf(contextKind, request.ContextID)...)
 	}

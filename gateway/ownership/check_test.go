@@ -68,7 +68,7 @@ func (f *fixture) agent() Agent {
 
 // give has the agent answer a new message with the ids.
 func (f *fixture) give(scope Scope, taskID, contextID string) error {
-	replies := f.Replies(scope, &wire.Request{Operation: wire.SendMessage, HasMessage: true})
+	replies := f.Replies(scope, &wire.Request{Operation: wire.SendMessage, StartsWork: true})
 	_, err := replies.Pass(f.t.Context(), wire.Summary{TaskID: taskID, ContextID: contextID}, nil)
 	return err
 }

@@ -97,7 +97,7 @@ func bytesOf(keys []key) [][]byte {
 
 func (s Scope) key(destination string, of kind, id string) key {
 	if of == contextKind {
-		id = canonicalContext(id)
+		id = canonicalID(id)
 	}
 	var buffer [192]byte
 	text := append(buffer[:0], byte(of))
@@ -113,9 +113,9 @@ func (s Scope) key(destination string, of kind, id string) key {
 
 func (k key) kind() kind { return kind(k[0]) }
 
-// canonicalContext gives one spelling to ids that an agent may take for one,
+// canonicalID gives one spelling to ids that an agent may take for one,
 // such as a UUID in capitals, which could otherwise be claimed as new.
-func canonicalContext(id string) string {
+func canonicalID(id string) string {
 	id = strings.TrimSpace(id)
 	if parsed, err := uuid.Parse(id); err == nil {
 		return parsed.String()

@@ -28,16 +28,22 @@ func (s *Service) note(ctx context.Context, scope Scope, refs []ref) (repeats []
 		}
 		return nil, unavailable(unwritten, replyWithheld)
 	}
+	var due []ref
 	hadOwner := false
 	for _, r := range refs {
-		if found, taken := s.judge(scope, r, stored); taken {
-			repeats, hadOwner = append(repeats, r), hadOwner || found != repeated
+		found, taken := s.judge(scope, r, stored)
+		if !taken {
+			continue
+		}
+		repeats, hadOwner = append(repeats, r), hadOwner || found != repeated
+		if found != repeated || r.kind == taskKind { // A task's row expires unless it is renewed.
+			due = append(due, r)
 		}
 	}
-	if len(repeats) == 0 {
-		return nil, nil
+	if len(due) == 0 {
+		return repeats, nil
 	}
-	return repeats, s.disown(ctx, scope, repeats, hadOwner)
+	return repeats, s.disown(ctx, scope, due, hadOwner)
 }
 
 func (s *Service) disown(ctx context.Context, scope Scope, refs []ref, hadOwner bool) error {

@@ -47,6 +47,9 @@ func (s *Service) Replies(scope Scope, request *wire.Request) Replies {
 // committed, less any listed items that are not the caller's. It returns
 // [wire.ErrTaskNotFound] for one that shows someone else's work.
 func (r *Replies) Pass(ctx context.Context, summary wire.Summary, data []byte) ([]byte, error) {
+	if r.request.Operation == "" && !r.request.StartsWork && summary.State == "" {
+		summary.TaskID = "" // Much else has an id and a status. passExtra tells them apart.
+	}
 	if !r.scope.Shared {
 		if err := r.recheck(ctx); err != nil {
 			return nil, err
@@ -96,7 +99,7 @@ func (r *Replies) record(ctx context.Context, summary wire.Summary) error {
 	}
 	e := entry{tasks: refsOf(taskKind, summary.TaskID), contexts: refsOf(contextKind, summary.ContextID, summary.SessionID)}
 	var err error
-	if r.request.HasMessage {
+	if r.request.StartsWork {
 		err = r.noteAnswer(ctx, e.refs())
 	} else {
 		err = r.service.admit(ctx, r.scope, e)
@@ -115,7 +118,7 @@ func (r *Replies) checkMoved(ctx context.Context, contextID string) error {
 	switch is := found[conversation]; {
 	case err != nil:
 		return unavailable(err, replyWithheld)
-	case is.isMine(), r.request.HasMessage && is != theirs:
+	case is.isMine(), r.request.StartsWork && is != theirs:
 		return nil
 	}
 	r.Repeated = true
@@ -134,7 +137,7 @@ func (r *Replies) noteAnswer(ctx context.Context, refs []ref) error {
 
 // passExtra holds a method that A2A does not define to the rules of those that it does.
 func (r *Replies) passExtra(ctx context.Context, data []byte) ([]byte, error) {
-	reply, err := wire.ReadExtraReply(data)
+	reply, err := r.request.ReadExtraReply(data)
 	if err != nil {
 		return nil, err
 	}
@@ -145,7 +148,7 @@ func (r *Replies) passExtra(ctx context.Context, data []byte) ([]byte, error) {
 	for i, item := range reply.Items {
 		entries[i] = r.unseen(item.IDs)
 	}
-	visible, err := r.service.sift(ctx, r.scope, entries, r.request.HasMessage)
+	visible, err := r.service.sift(ctx, r.scope, entries, r.request.StartsWork)
 	if err != nil {
 		return nil, err
 	}

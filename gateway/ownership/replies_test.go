@@ -1,10 +1,12 @@
 package ownership
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"net/http"
 	"slices"
+	"strings"
 	"testing"
 
 	"github.com/google/uuid"
@@ -29,7 +31,7 @@ func linked(scope Scope, current string, others ...string) Scope {
 }
 
 func sendIn(contextID string) wire.Request {
-	return wire.Request{Operation: wire.SendMessage, HasMessage: true, ContextID: contextID}
+	return wire.Request{Operation: wire.SendMessage, StartsWork: true, ContextID: contextID}
 }
 
 func TestOwnersAtPastDestinations(t *testing.T) {
@@ -93,7 +95,7 @@ func TestARepeatShowsInItsContextBeforeItsSenderIsAnswered(t *testing.T) {
 		{wire.SubscribeToTask, []string{"alice's", "new"}},
 		{wire.SendStreamingMessage, []string{"alice's", "bob's"}},
 	} {
-		replies := f.Replies(alice, &wire.Request{Operation: c.operation, TaskIDs: []string{"1"}, HasMessage: c.operation.Sends()})
+		replies := f.Replies(alice, &wire.Request{Operation: c.operation, TaskIDs: []string{"1"}, StartsWork: c.operation.Sends()})
 		for i, contextID := range c.contexts {
 			_, err := replies.Pass(t.Context(), wire.Summary{TaskID: "1", ContextID: contextID}, nil)
 			if isLast := i == len(c.contexts)-1; errors.Is(err, wire.ErrTaskNotFound) != isLast {
@@ -121,6 +123,48 @@ func TestAnAgentWithOneContextForEveryone(t *testing.T) {
 	for own, scope := range map[string]Scope{"a": alice, "b": bob} {
 		if _, ids, err := f.list(scope, "", list); err != nil || !slices.Equal(ids, []string{own}) {
 			t.Errorf("%s listed %v, %v", scope.PrincipalID, ids, err)
+		}
+	}
+}
+
+func TestAContextThatIsNobodysCostsNoSecondCommit(t *testing.T) {
+	f := newFixture(t)
+	f.note(alice, "a", "default")
+	f.note(bob, "b", "default")
+	commits := 0
+	f.committer.store = func(ctx context.Context, rows []db.Ownership, others [][]byte) ([]db.Ownership, error) {
+		commits++
+		return f.DB.NoteAndFindOwnerships(ctx, rows, others)
+	}
+	if f.note(alice, "c", "default"); commits != 1 {
+		t.Errorf("a send took %d commits", commits)
+	}
+	f.expect(false, "the context", alice, inContext("default"))
+}
+
+// Format 10 left a context that was given twice with its first owner. That looks
+// the same as a task id that was given twice, so the task must stay hidden until
+// the agent shows which it was.
+func TestOldTasksInAContextForEveryoneComeBack(t *testing.T) {
+	f := newFixture(t)
+	f.note(alice, "a", "default")
+	f.note(bob, "old", "")
+	list := listOf(`{"id":"a","contextId":"default"},{"id":"old","contextId":"default"}`)
+	for _, want := range [][]string{nil, {"old"}} {
+		if _, ids, err := f.list(bob, "", list); err != nil || !slices.Equal(ids, want) {
+			t.Errorf("listed %v, %v; want %v", ids, err, want)
+		}
+		f.note(bob, "new", "default")
+	}
+}
+
+func TestRespellingATaskDoesNotMakeItNew(t *testing.T) {
+	f, id := newFixture(t), "0b9c6f0e-51c2-4a57-9f0b-7d0c1d1f6a11"
+	f.note(alice, id, "")
+	for _, spelled := range [][]string{{strings.ToUpper(id)}, {strings.ReplaceAll(id, "-", "")}, {id + " "}} {
+		for _, ids := range []wire.IDs{{Tasks: spelled}, {Bare: spelled}, {Other: spelled}} {
+			f.expect(false, fmt.Sprint("a stranger with ", ids), bob, wire.Request{Elsewhere: ids})
+			f.expect(true, "its owner", alice, tasks(id))
 		}
 	}
 }
@@ -173,7 +217,7 @@ func TestRepliesOfExtraMethods(t *testing.T) {
 	} {
 		frame := func(result string) string { return `{"jsonrpc":"2.0","id":"b","result":` + result + `}` }
 		summary, _ := wire.Inspect("", []byte(frame(result)))
-		replies := f.Replies(alice, &wire.Request{})
+		replies := f.Replies(alice, &wire.Request{Method: "tasks/find"})
 		got, err := replies.Pass(t.Context(), summary, []byte(frame(result)))
 		if want == "" && !errors.Is(err, wire.ErrTaskNotFound) || want != "" && string(got) != frame(want) {
 			t.Errorf("%s gave %s, %v", result, got, err)

@@ -9,11 +9,9 @@ import (
 // The deciding keys of each kind of object in a request.
 var (
 	envelopeKeys = setOf(keyJSONRPC, keyID, keyMethod, keyParams)
-	// conversationKeys are not A2A's, but its first draft and some frameworks name a conversation by them.
-	conversationKeys = setOf(keySessionID, keyThreadID, keyConversationID)
-	paramsKeys       = conversationKeys | setOf(keyTenant, keyID, keyTaskID, keyContextID, keyName, keyParent,
+	paramsKeys   = setOf(keyTenant, keyID, keyTaskID, keyContextID, keyName, keyParent,
 		keyMessage, keyConfiguration, keyPushConfig, keyURL)
-	messageKeys       = conversationKeys | setOf(keyTaskID, keyContextID, keyReferenceTaskIDs, keyParts, keyContent)
+	messageKeys       = setOf(keyTaskID, keyContextID, keyReferenceTaskIDs, keyParts, keyContent)
 	configurationKeys = setOf(keyBlocking, keyReturnImmediately, keyPushConfig)
 	pushKeys          = setOf(keyTaskID, keyName, keyURL, keyPushConfig)
 )
@@ -91,8 +89,8 @@ func (r *Request) setMethod(quoted []byte) {
 	}
 }
 
-// deciding yields the wanted keys of the object that comes next, and skips the
-// rest. It refuses a wanted key that is repeated or not spelled exactly.
+// deciding yields the wanted keys of the object that comes next, and passes over
+// the rest. It refuses a wanted key that is repeated or not spelled exactly.
 func (e *envelopeReader) deciding(wanted keySet) iter.Seq[key] {
 	return func(yield func(key) bool) {
 		var seen keySet
@@ -103,7 +101,7 @@ func (e *envelopeReader) deciding(wanted keySet) iter.Seq[key] {
 			}
 			switch {
 			case !wanted.has(k):
-				e.skip()
+				e.readUndefined(k)
 			case seen.has(k):
 				e.refuse("The key %.40s repeats a field, and parsers differ on which one counts. Give it once.", name)
 				e.skip()

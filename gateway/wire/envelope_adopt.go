@@ -8,7 +8,7 @@ func (r *Request) adopt(e *envelopeReader) error {
 	r.hasTenant, r.PushURLs = found.hasTenant, found.pushURLs
 	switch {
 	case r.Operation == "":
-		return r.readExtraIDs()
+		return r.readExtraIDs(found.conversations)
 	case e.invalid != nil:
 		return e.invalid
 	case r.Operation.Sends():
@@ -26,7 +26,7 @@ func (r *Request) adoptSend(found *params) error {
 		return Errorf(CodeInvalidParams, `The request has no "message".`)
 	}
 	r.TaskIDs, r.ContextID = found.nested, found.messageContext
-	r.HasMessage = true
+	r.StartsWork = true
 	r.Elsewhere = IDs{
 		Tasks: found.tasks, Conversations: appendID(found.conversations, found.contextID), Other: appendID(nil, found.id),
 	}

@@ -38,8 +38,6 @@ func (e *envelopeReader) readParams() {
 			e.found.id = e.text(k)
 		case keyContextID:
 			e.found.contextID = e.text(k)
-		case keySessionID, keyThreadID, keyConversationID:
-			e.found.conversations = appendID(e.found.conversations, e.text(k))
 		case keyURL:
 			e.found.url = e.text(k)
 		case keyMessage:
@@ -66,8 +64,6 @@ func (e *envelopeReader) readMessage() {
 			}
 		case keyContextID:
 			e.found.messageContext = e.text(k)
-		case keySessionID, keyThreadID, keyConversationID:
-			e.found.conversations = appendID(e.found.conversations, e.text(k))
 		case keyReferenceTaskIDs:
 			e.readReferences()
 		case keyParts:
@@ -80,6 +76,29 @@ func (e *envelopeReader) readMessage() {
 	}
 	if e.found.hasParts && e.found.hasContent {
 		e.refuse(`The message has both "parts" and "content", and agents differ on which one counts. Give one.`)
+	}
+}
+
+// conversationKeys are what A2A's first draft and some frameworks name a conversation by.
+var conversationKeys = setOf(keyContextID, keySessionID, keyThreadID, keyConversationID)
+
+// readUndefined reads a member that A2A gives no meaning. Clients may write it as
+// they like, so every spelling and repeat of a conversation's id counts.
+func (e *envelopeReader) readUndefined(k key) {
+	switch kind := e.peek(); {
+	case k == keyMetadata && kind == '{' && e.decoder.StackDepth() < e.maxDepth:
+		for name := range e.members() {
+			e.readUndefined(resembledKey(name))
+		}
+	case !conversationKeys.has(k), kind == '{':
+		e.skip()
+	case kind == '[':
+		e.text(k) // Refused, as an agent may read it as its element.
+	case len(e.found.conversations) == maxNamed:
+		e.refuse("A call may name %d ids at most. Split it.", maxNamed)
+		e.skip()
+	default:
+		e.found.conversations = appendID(e.found.conversations, e.scalar())
 	}
 }
 

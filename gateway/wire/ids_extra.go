@@ -3,6 +3,7 @@ package wire
 import (
 	"bytes"
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
 )
@@ -15,6 +16,8 @@ type idReader struct {
 	// limit bounds count, the ids read so far.
 	count, limit int
 	hasMessage   bool
+	// aboutTasks lets a status in plain text mark a task. Orders and jobs are "completed" too.
+	aboutTasks bool
 	// splitsLists gathers the ids of each outermost list's elements in items.
 	splitsLists bool
 	items       []ExtraItem
@@ -100,7 +103,7 @@ func roleOfOwnID(holder idRole) idRole {
 func (r *idReader) readsAsTaskStatus() (isTask bool) {
 	if r.peek() != '{' {
 		isText := r.peek() == '"'
-		return states[r.scalar()] != "" && isText
+		return states[r.scalar()] != "" && isText && r.aboutTasks
 	}
 	for quoted := range r.members() {
 		name := singularKey(quoted)
@@ -145,9 +148,17 @@ func (r *idReader) readList(role idRole) {
 	}
 }
 
+// startingMethod matches the names of methods that answer with new work, such as
+// tasks/sendSubscribe. Parameters cannot tell: a caller may add a message to any call.
+var startingMethod = regexp.MustCompile(
+	`(^|[/.:])((?i:send|create|start|submit|invoke|execute)([A-Z_-][^/.:]*)?|(?i:run|ask|chat|stream))$`)
+
+func (r *Request) isAbout(word string) bool { return strings.Contains(strings.ToLower(r.Method), word) }
+
 // readExtraIDs finds the ids in the parameters of a method that A2A does not define.
-func (r *Request) readExtraIDs() error {
-	reader := idReader{scanner: newScanner(r.Body), limit: maxNamed}
+// conversations are those that count in any request, such as the ones in metadata.
+func (r *Request) readExtraIDs(conversations []string) error {
+	reader := idReader{scanner: newScanner(r.Body), limit: maxNamed, aboutTasks: r.isAbout("task")}
 	_ = reader.readMember("param", func() { // The body has been read once already.
 		if reader.peek() == '[' {
 			reader.read(otherRole)
@@ -158,10 +169,10 @@ func (r *Request) readExtraIDs() error {
 	if reader.count > maxNamed {
 		return Errorf(CodeInvalidRequest, "A call may name %d ids at most. Split it.", maxNamed)
 	}
-	r.Elsewhere, r.HasMessage = reader.found, reader.hasMessage
-	method := strings.ToLower(r.Method)
-	isAbout := func(word string) bool { return strings.Contains(method, word) }
-	if ids := &r.Elsewhere; r.HasMessage || isAbout("task") || slices.ContainsFunc(conversationWords, isAbout) {
+	r.Elsewhere, r.StartsWork = reader.found, startingMethod.MatchString(r.Method)
+	ids := &r.Elsewhere
+	ids.Conversations = appendID(ids.Conversations, conversations...)
+	if reader.hasMessage || reader.aboutTasks || slices.ContainsFunc(conversationWords, r.isAbout) {
 		ids.Tasks, ids.Conversations, ids.Bare = append(ids.Tasks, ids.Bare...), append(ids.Conversations, ids.Bare...), nil
 	}
 	return nil
@@ -184,9 +195,9 @@ type ExtraItem struct {
 }
 
 // ReadExtraReply finds the ids in a result. What is not JSON names none.
-func ReadExtraReply(body []byte) (ExtraReply, error) {
+func (r *Request) ReadExtraReply(body []byte) (ExtraReply, error) {
 	body = withoutMark(body)
-	reader := idReader{scanner: newScanner(body), limit: maxListed, splitsLists: true}
+	reader := idReader{scanner: newScanner(body), limit: maxListed, splitsLists: true, aboutTasks: r.isAbout("task")}
 	err := reader.readMember("result", func() {
 		if reader.peek() == '[' {
 			reader.read(otherRole)

@@ -22,6 +22,7 @@ const (
 	keySessionID
 	keyThreadID
 	keyConversationID
+	keyMetadata
 	keyReferenceTaskIDs
 	keyName
 	keyParent
@@ -47,7 +48,7 @@ const (
 var spellings = map[key][]string{
 	keyJSONRPC: {"jsonrpc"}, keyID: {"id"}, keyMethod: {"method"}, keyParams: {"params"},
 	keyTenant: {"tenant"}, keyTaskID: {"taskId"}, keyContextID: {"contextId"}, keySessionID: {"sessionId"},
-	keyThreadID: {"threadId"}, keyConversationID: {"conversationId"},
+	keyThreadID: {"threadId"}, keyConversationID: {"conversationId"}, keyMetadata: {"metadata"},
 	keyReferenceTaskIDs: {"referenceTaskIds"}, keyName: {"name"}, keyParent: {"parent"},
 	keyMessage: {"message", "request", "msg"}, keyParts: {"parts"}, keyContent: {"content"},
 	keyConfiguration: {"configuration"}, keyBlocking: {"blocking"}, keyReturnImmediately: {"returnImmediately"},

@@ -41,8 +41,8 @@ type Request struct {
 	ContextID string
 	// Elsewhere holds the ids outside A2A's own fields, and all of an extra method's.
 	Elsewhere IDs
-	// HasMessage is set for a send, and for an extra method that carries a message.
-	HasMessage bool
+	// StartsWork is set for a send, and for an extra method that is named like one.
+	StartsWork bool
 	// PushURLs lists every address that the request asks the agent to post to.
 	PushURLs []string
 	// Wait reports whether a send wants its answer only once the task is at rest.
