@@ -70,7 +70,7 @@ func aRepeatedIDIsNobodys(t *testing.T, s dialectScene) {
 			harness.WriteJSON(w, privateResult(privateTask("1", "c1", "first")))
 		case "message/stream":
 			harness.WriteEvent(w, privateResult(privateTask("1", "c1", "salary")))
-			harness.WriteEvent(w, privateResult(privateTask("1", "c1", "the end")))
+			harness.WriteEvent(w, privateResult(strings.Replace(privateTask("1", "c1", "the end"), "working", "completed", 1)))
 		case "tasks/resubscribe":
 			harness.WriteEvent(w, privateResult(privateTask("1", "c1", "first")))
 			select {
