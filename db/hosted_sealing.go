@@ -108,6 +108,9 @@ func (m Measured) total() int64 { return m.Total }
 
 // charged runs a query that leaves its sealed values out if their total is more than $1.
 // It is then run again, once that total has been charged.
+//
+// Lengths must be MATERIALIZED before a window function sees them: SQLite otherwise
+// copies the whole values into the window, and measures them there.
 func charged[T interface{ total() int64 }](
 	ctx context.Context, d *DB, charge Charge, query string, args ...any,
 ) ([]T, error) {

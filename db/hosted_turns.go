@@ -110,8 +110,9 @@ func (d *DB) FindTurnOutcome(ctx context.Context, c Conversation, charge Charge)
 // fit the budget together, oldest first.
 func (d *DB) ListTranscripts(ctx context.Context, c Conversation, budget int, charge Charge) ([]Turn, error) {
 	return d.readTurns(ctx, c, charge, `WITH
-		newest AS (SELECT number, length(sealed_transcript) AS bytes, sum(weight) OVER (ORDER BY number DESC) AS weighed
+		measured AS MATERIALIZED (SELECT number, weight, length(sealed_transcript) AS bytes
 			FROM turns WHERE conversation_id = $2 AND number < $3),
+		newest AS (SELECT number, bytes, sum(weight) OVER (ORDER BY number DESC) AS weighed FROM measured),
 		kept AS (SELECT number, CAST(sum(bytes) OVER () AS BIGINT) AS total FROM newest WHERE weighed <= CAST($4 AS BIGINT))
 		SELECT number, total, CASE WHEN total <= CAST($1 AS BIGINT) THEN sealed_transcript END AS sealed_transcript
 		FROM kept JOIN turns USING (number) WHERE conversation_id = $2 ORDER BY number`, c.Turn, budget)
@@ -130,10 +131,12 @@ type History struct {
 func (d *DB) ListExchanges(ctx context.Context, c Conversation, wanted History, charge Charge) ([]Turn, error) {
 	// A message's place counts from the newest. A turn that still runs has no reply.
 	return d.readTurns(ctx, c, charge, `WITH
-		placed AS (SELECT number, length(sealed_request) AS request_bytes, length(sealed_reply) AS reply_bytes,
-			CASE WHEN CAST($4 AS BOOLEAN) THEN length(sealed_files) ELSE 0 END AS file_bytes,
-			sum(CASE WHEN length(sealed_reply) > 0 THEN 2 ELSE 1 END) OVER (ORDER BY number DESC) AS request_place
+		measured AS MATERIALIZED (SELECT number,
+			length(sealed_request) AS request_bytes, length(sealed_reply) AS reply_bytes,
+			CASE WHEN CAST($4 AS BOOLEAN) THEN length(sealed_files) ELSE 0 END AS file_bytes
 			FROM turns WHERE conversation_id = $2),
+		placed AS (SELECT number, request_bytes, reply_bytes, file_bytes,
+			sum(CASE WHEN reply_bytes > 0 THEN 2 ELSE 1 END) OVER (ORDER BY number DESC) AS request_place FROM measured),
 		asked AS (SELECT number, file_bytes,
 			CASE WHEN request_place <= CAST($3 AS BIGINT) THEN request_bytes ELSE 0 END AS request_bytes,
 			CASE WHEN request_place - 1 <= CAST($3 AS BIGINT) THEN reply_bytes ELSE 0 END AS reply_bytes FROM placed),

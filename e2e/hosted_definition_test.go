@@ -122,8 +122,8 @@ func hostedModelKey(t *testing.T, r *hostedRig) {
 		t.Errorf("the model got %v", request.Header)
 	}
 	failed := agent.say("Hi").Has("HTTP 400").Lacks(key, agent.URL)
-	harness.Eventually(t, "the model's own words on the trace", func() bool {
-		return strings.Contains(r.admin.Trace(failed.Header).Lacks(key).Body, "no quota for ****")
+	harness.Eventually(t, "the model's turn on the trace", func() bool {
+		return strings.Contains(r.admin.Trace(failed.Header).Lacks(key, "no quota").Body, `"cause":"HTTP 400`)
 	})
 	r.admin.Do(http.MethodPatch, agent.path, harness.JSON{"model": harness.JSON{"baseUrl": modeltest.New(t).URL}}).
 		Expect(http.StatusUnprocessableEntity).Has("model.connectionId")
