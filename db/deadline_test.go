@@ -60,7 +60,10 @@ func TestSlowReadsLeaveConnectionsForCalls(t *testing.T) {
 	for d.reader.Stats().InUse < maxSlowReads && ctx.Err() == nil {
 		time.Sleep(time.Millisecond)
 	}
-	time.Sleep(100 * time.Millisecond) // The others would take theirs now.
+	time.Sleep(time.Second) // The others would take theirs now.
+	if taken := d.reader.Stats().InUse; taken != maxSlowReads {
+		t.Errorf("slow reads hold %d connections", taken)
+	}
 	if _, err := d.Revision(ctx); err != nil {
 		t.Error(err)
 	}
