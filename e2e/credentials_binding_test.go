@@ -70,6 +70,9 @@ func TestAssetIsBoundToItsUses(t *testing.T) {
 		"an agent that was there first":          bindingIgnoresEarlierAgents,
 		"entering it again":                      bindingAfterEnteringAgain,
 		"a made-up value, and the real one back": bindingAfterDisplacement,
+		"a made-up value, and a third person's":  bindingAfterThirdPerson,
+		"a made-up value, and wider settings":    bindingAfterWidening,
+		"under another asset's name":             bindingAfterRenaming,
 		"any origin":                             bindingOptsOut,
 	} {
 		t.Run(name, func(t *testing.T) { run(newBindingScene(t, p, p.Admin.With(t).Folder())) })
@@ -184,6 +187,66 @@ func bindingAfterDisplacement(s bindingScene) {
 	s.unavailable(s.developer, planted)
 	s.theirsGotNothing()
 	s.arrives(s.Admin, real, "X-Key", boundValue)
+}
+
+func bindingAfterThirdPerson(s bindingScene) {
+	asset, real := s.asset("Key"), s.agentAt(s.Admin, s.upstream)
+	third, fourth := s.Admin.App(s.folder, "automation-developer"), s.Admin.App(s.folder, "automation-developer")
+	planted := s.developer.Register(s.folder, s.theirs, harness.JSON{})
+	for _, by := range []*harness.Client{third, fourth, third, s.Admin} {
+		patchAs(s.developer, asset, harness.JSON{"value": "made-up", "approve": []harness.JSON{{"origin": s.theirs.URL}}}).OK()
+		patchAs(s.developer, planted.Path, harness.JSON{"headers": boundHeaders}).OK()
+		patchAs(s.developer, asset, harness.JSON{"value": "made-up-again"}).OK()
+		s.theirsGets(planted, "made-up-again")
+		patchAs(by, asset, harness.JSON{"value": boundValue}).Is("waiting.#.origin", `["`+s.theirs.URL+`"]`)
+		s.unavailable(s.developer, planted)
+		s.arrives(s.Admin, real, "X-Key", boundValue)
+	}
+	s.theirsGotNothing()
+
+	// One approval lasts, whoever rotates in between.
+	patchAs(third, asset, harness.JSON{"value": "one", "approve": []harness.JSON{{"origin": s.theirs.URL}}}).OK()
+	patchAs(s.developer, asset, harness.JSON{"value": "two"}).OK()
+	patchAs(third, asset, harness.JSON{"value": "three"}).OK()
+	s.theirsGets(planted, "three")
+}
+
+func bindingAfterWidening(s bindingScene) {
+	third := s.Admin.App(s.folder, "automation-developer")
+	for i, wider := range []harness.JSON{
+		{"allowedOrigins": []string{"*"}}, {"allowedOrigins": []string{s.theirs.URL}}, {"type": "text"},
+	} {
+		asset := s.asset(fmt.Sprint("Key", i))
+		wider["value"] = "made-up"
+		patchAs(s.developer, asset, wider).OK()
+		for _, by := range []*harness.Client{s.Admin, third} {
+			patchAs(by, asset, harness.JSON{"value": boundValue}).Expect(http.StatusUnprocessableEntity).Has("Someone else")
+		}
+		wider["value"] = "confirmed"
+		patchAs(third, asset, wider).OK()
+		patchAs(third, asset, harness.JSON{"value": "rotated"}).OK()
+	}
+	// What its first author allowed needs no confirming.
+	for i, first := range []harness.JSON{
+		{"allowedOrigins": []string{"*"}}, {"allowedOrigins": []string{s.theirs.URL}}, {"type": "text"},
+	} {
+		first["name"], first["value"] = fmt.Sprint("Plain", i), "first"
+		asset := s.folder + "/assets/" + s.Admin.Create(s.folder+"/assets", first).Text("id")
+		for turn, by := range []*harness.Client{s.developer, third, s.Admin} {
+			patchAs(by, asset, harness.JSON{"value": fmt.Sprint("value", turn)}).OK()
+		}
+	}
+}
+
+func bindingAfterRenaming(s bindingScene) {
+	precious := s.asset("Precious")
+	trifle := s.folder + "/assets/" + s.Admin.Create(s.folder+"/assets", harness.JSON{"name": "Key", "value": "trifle"}).Text("id")
+	agent := s.agentAt(s.Admin, s.theirs)
+	patchAs(s.developer, trifle, harness.JSON{"name": "Trifle"}).OK()
+	patchAs(s.developer, precious, harness.JSON{"name": "Key"}).OK()
+	patchAs(s.Admin, precious, harness.JSON{"value": "****"}).OK()
+	s.unavailable(s.developer, agent)
+	s.theirsGotNothing()
 }
 
 func bindingOptsOut(s bindingScene) {

@@ -83,6 +83,13 @@ func TestApprovingAnAssetInTheBrowser(t *testing.T) {
 	s.unavailable(s.developer, agent)
 	b.Click(s.theirs.URL).Click("Save asset").See("Saved.", s.theirs.URL).Gone("Approval needed").Shot("assets-bound")
 	s.theirsGets(agent, boundValue)
+
+	asset := s.folder + "/assets/" + s.Admin.Get(s.folder+"/assets").Text("items.0.id")
+	patchAs(s.developer, asset, harness.JSON{"value": "made-up", "allowedOrigins": []string{"*"}}).OK()
+	b.Go(s.URL + s.page(asset)).Click("Replace").Press("rotated").Click("Save asset").See("Someone else allowed *").Shot("asset-confirm")
+	s.theirsGets(agent, "made-up")
+	b.Click("Save asset").See("Saved.")
+	s.theirsGets(agent, "rotated")
 }
 
 func TestCorrectingTheCardURL(t *testing.T) {
@@ -123,4 +130,9 @@ func TestCorrectingTheCardURL(t *testing.T) {
 	b.Fill("Card URL", right.URL).Click("Replace").Fill("Header value", registrySecret).Click("Save")
 	b.See("from the previous card").Click("Save").See("The agent was saved")
 	goesTo("kept", named.URL)
+
+	// The address that was dropped is kept if it is typed again.
+	b = warned("retyped").Fill("Card URL", right.URL).Fill("endpoint.url", named.URL+"/rpc")
+	b.Click("Add agent").See("The agent was saved")
+	goesTo("retyped", named.URL)
 }

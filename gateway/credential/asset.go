@@ -165,7 +165,7 @@ func (s *Service) describeAsset(
 	if view = a.audited(); !view.Type.Secret() {
 		view.Value = a.value
 	}
-	view.EnteredByYou = a.enteredBy(p.ID)
+	view.EnteredByYou = a.secret() && a.enteredBy(p.ID)
 	if view.UsedBy, err = s.DB.ListDependents(ctx, db.AssetRef(a.FolderID, a.FoldedName)); err != nil {
 		return Asset{}, err
 	}

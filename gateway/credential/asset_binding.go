@@ -1,9 +1,6 @@
 package credential
 
-import (
-	"maps"
-	"slices"
-)
+import "slices"
 
 // AnyOrigin, as an asset's only allowed origin, lets any agent of the folder be sent it.
 const AnyOrigin = "*"
@@ -13,17 +10,20 @@ type binding struct {
 	SentTo []Destination `json:"sentTo,omitempty"`
 	// EnteredBy are the principals who have typed the present value.
 	EnteredBy []string `json:"enteredBy,omitempty"`
-	// Displaced holds, for a principal whose value someone else replaced, where it went until then.
-	Displaced map[string][]Destination `json:"displaced,omitempty"`
+	// Accepted is empty until the value changes hands. It then holds, for a principal
+	// whose value was replaced, how far that value reached.
+	Accepted map[string][]Destination `json:"accepted,omitempty"`
 }
 
 func (a openAsset) enteredBy(principalID string) bool {
 	return slices.Contains(a.binding.EnteredBy, principalID)
 }
 
+func (a openAsset) secret() bool { return a.Type != "" && AssetType(a.Type).Secret() }
+
 // bindable is false for a value that anyone may read or send, and for an asset that does not exist.
 func (a openAsset) bindable() bool {
-	return a.ID != "" && AssetType(a.Type).Secret() && !slices.Contains(a.AllowedOrigins.V, AnyOrigin)
+	return a.secret() && !slices.Contains(a.AllowedOrigins.V, AnyOrigin)
 }
 
 // admits reports whether the allowed origins leave room for a destination.
@@ -52,47 +52,4 @@ func (a *openAsset) bind(to Destination) bool {
 	}
 	a.binding.SentTo = append(slices.Clip(a.binding.SentTo), to)
 	return true
-}
-
-// inherit takes over the destinations of the asset that a was before a change.
-// inUse are those of the agents that refer to it now, and entrant typed its
-// value, if anyone did.
-func (a *openAsset) inherit(old openAsset, inUse []Destination, entrant string) {
-	a.binding = binding{}
-	if !AssetType(a.Type).Secret() {
-		return
-	}
-	var kept []Destination
-	// Anyone could point an agent at a readable value, so its uses vouch for nothing.
-	if AssetType(old.Type).Secret() {
-		kept = slices.DeleteFunc(slices.Clone(inUse), func(to Destination) bool { return !old.permits(to) })
-	}
-	if a.value == old.value {
-		a.binding, kept = old.binding, slices.Concat(old.binding.SentTo, kept)
-		a.binding.SentTo = nil
-	} else {
-		a.binding.Displaced, kept = old.displace(kept, entrant)
-	}
-	if entrant != "" && !a.enteredBy(entrant) {
-		a.binding.EnteredBy = append(slices.Clip(a.binding.EnteredBy), entrant)
-	}
-	for _, to := range kept {
-		a.bind(to)
-	}
-}
-
-// displace notes that entrant replaces the value, and gives those of its
-// destinations that the new one follows. Otherwise someone could store a
-// made-up value, send it to their own server, and wait for the real one to be put back.
-func (a openAsset) displace(sentTo []Destination, entrant string) (map[string][]Destination, []Destination) {
-	displaced := map[string][]Destination{}
-	maps.Copy(displaced, a.binding.Displaced)
-	for _, id := range a.binding.EnteredBy {
-		displaced[id] = sentTo
-	}
-	if theirs, known := displaced[entrant]; known {
-		sentTo = slices.DeleteFunc(slices.Clone(sentTo), func(to Destination) bool { return !slices.Contains(theirs, to) })
-	}
-	delete(displaced, entrant)
-	return displaced, sentTo
 }

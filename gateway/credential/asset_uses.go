@@ -66,15 +66,20 @@ func (s *Service) revisedAsset(
 	if in.typedValue(old) != Mask {
 		entrant = p.ID
 	}
-	next.inherit(old, inUse, entrant)
+	if err := next.inherit(old, inUse, entrant, in); err != nil {
+		return openAsset{}, err
+	}
 	// Agents that reach an allowed origin directly go on doing so once a relay is added.
 	for _, to := range inUse {
 		if next.permits(to) {
 			next.bind(to)
 		}
 	}
-	if err := s.bindOwnChoices(ctx, p, &next, uses); err != nil {
-		return openAsset{}, err
+	// Not on every save: someone else may have given it the name of an asset that p sends elsewhere.
+	if entrant != "" || next.FoldedName != old.FoldedName {
+		if err := s.bindOwnChoices(ctx, p, &next, uses); err != nil {
+			return openAsset{}, err
+		}
 	}
 	return next, s.approve(ctx, p, folder, &next, in.Approve)
 }

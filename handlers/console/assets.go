@@ -3,13 +3,14 @@ package console
 import (
 	"encoding/json"
 	"errors"
+	"strings"
 
-	"github.com/a-h/templ"
 	"github.com/labstack/echo/v4"
 
 	"portico/gateway/access"
 	"portico/gateway/credential"
 	"portico/gateway/fault"
+	"portico/gateway/relay"
 	"portico/web/templates/credentials"
 	"portico/web/templates/ui"
 )
@@ -43,30 +44,36 @@ func (h *Handler) createAsset(c echo.Context) error {
 }
 
 func (h *Handler) showAsset(c echo.Context) error {
-	page, err := h.assetPage(c)
+	asset, relays, err := h.assetAndRelays(c)
 	if err != nil {
 		return err
 	}
-	return h.render(c, page)
+	return h.render(c, credentials.EditAsset(asset, h.assetRights(c), relays, false))
 }
 
-func (h *Handler) assetPage(c echo.Context) (templ.Component, error) {
+func (h *Handler) assetAndRelays(c echo.Context) (credential.Asset, []relay.Offer, error) {
 	asset, err := h.Credential.FindAsset(c.Request().Context(), principal(c), folderKey(c), c.Param("id"))
 	if err != nil {
-		return nil, err
+		return asset, nil, err
 	}
 	relays, err := h.Relay.Offered(c.Request().Context(), principal(c), folderKey(c))
-	return credentials.EditAsset(asset, h.assetRights(c), relays), err
+	return asset, relays, err
 }
 
 func (h *Handler) updateAsset(c echo.Context) error {
-	page, err := h.assetPage(c)
+	stored, relays, err := h.assetAndRelays(c)
 	if err != nil {
 		return err
 	}
-	in, valueField := readAsset(readForm(c))
+	f := readForm(c)
+	in, valueField := readAsset(f)
+	shown := strings.Join(stored.AllowedOrigins, " ")
+	if strings.Join(*in.AllowedOrigins, " ") == shown && f.Text(credentials.ConfirmedField) != shown {
+		in.AllowedOrigins = nil // The form filled them in, which is nobody's choice.
+	}
 	asset, err := h.Credential.UpdateAsset(c.Request().Context(), principal(c), folderKey(c), c.Param("id"), in)
 	if err != nil {
+		page := credentials.EditAsset(stored, h.assetRights(c), relays, errors.Is(err, credential.ErrOriginsUnconfirmed))
 		return h.refuse(c, blameAssetValue(err, valueField), page)
 	}
 	return h.assetSaved(c, asset)

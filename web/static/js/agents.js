@@ -31,7 +31,10 @@ ui.on('input', '[data-agent-card]', ({ form, value }) => {
 // The address that a warning filled in was the old card's. The server drops it too.
 ui.on('input', '[name=cardUrl]', ({ form }) => {
   const override = form.elements['endpoint.url'];
-  if (override.value === form.elements.suggestedEndpoint?.value) override.value = '';
+  const suggested = form.elements.suggestedEndpoint;
+  if (!suggested?.value) return;
+  if (override.value === suggested.value) override.value = '';
+  suggested.value = ''; // If it is typed again, it is meant.
 });
 
 function splitHeader(field) {

@@ -324,7 +324,7 @@ func NewAsset() templ.Component {
 				}()
 			}
 			ctx = templ.InitializeContext(ctx)
-			templ_7745c5c3_Err = assetForm(ui.FolderURL(ctx, "assets"), credential.Asset{Type: credential.Secret}, true, nil).Render(ctx, templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = assetForm(ui.FolderURL(ctx, "assets"), credential.Asset{Type: credential.Secret}, true, nil, false).Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
@@ -338,8 +338,8 @@ func NewAsset() templ.Component {
 	})
 }
 
-// EditAsset shows an asset, what uses it, and its form.
-func EditAsset(asset credential.Asset, may AssetRights, relays []relay.Offer) templ.Component {
+// EditAsset shows an asset, what uses it, and its form. With confirming, saving accepts the allowed origins.
+func EditAsset(asset credential.Asset, may AssetRights, relays []relay.Offer, confirming bool) templ.Component {
 	return templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 		templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
 		if templ_7745c5c3_CtxErr := ctx.Err(); templ_7745c5c3_CtxErr != nil {
@@ -484,7 +484,7 @@ func EditAsset(asset credential.Asset, may AssetRights, relays []relay.Offer) te
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
-			templ_7745c5c3_Err = assetForm(url, asset, may.Edit, relays).Render(ctx, templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = assetForm(url, asset, may.Edit, relays, confirming).Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
@@ -498,7 +498,7 @@ func EditAsset(asset credential.Asset, may AssetRights, relays []relay.Offer) te
 	})
 }
 
-func assetForm(action string, asset credential.Asset, editable bool, relays []relay.Offer) templ.Component {
+func assetForm(action string, asset credential.Asset, editable bool, relays []relay.Offer, confirming bool) templ.Component {
 	return templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 		templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
 		if templ_7745c5c3_CtxErr := ctx.Err(); templ_7745c5c3_CtxErr != nil {
@@ -560,17 +560,27 @@ func assetForm(action string, asset credential.Asset, editable bool, relays []re
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
-			templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 16, "<div data-any-origin")
-			if templ_7745c5c3_Err != nil {
-				return templ_7745c5c3_Err
-			}
-			if !slices.Contains(asset.AllowedOrigins, credential.AnyOrigin) {
-				templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 17, " hidden")
+			if confirming {
+				templ_7745c5c3_Err = ui.Hidden(ConfirmedField, strings.Join(asset.AllowedOrigins, " ")).Render(ctx, templ_7745c5c3_Buffer)
+				if templ_7745c5c3_Err != nil {
+					return templ_7745c5c3_Err
+				}
+				templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 16, "<p>Correct the allowed origins, or save again to confirm them.</p>")
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
 			}
-			templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 18, ">")
+			templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 17, " <div data-any-origin")
+			if templ_7745c5c3_Err != nil {
+				return templ_7745c5c3_Err
+			}
+			if !slices.Contains(asset.AllowedOrigins, credential.AnyOrigin) {
+				templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 18, " hidden")
+				if templ_7745c5c3_Err != nil {
+					return templ_7745c5c3_Err
+				}
+			}
+			templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 19, ">")
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
@@ -586,7 +596,7 @@ func assetForm(action string, asset credential.Asset, editable bool, relays []re
 					}()
 				}
 				ctx = templ.InitializeContext(ctx)
-				templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 19, "Whoever can register an agent in this folder could point it at a server of their own and read the value.")
+				templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 20, "Whoever can register an agent in this folder could point it at a server of their own and read the value.")
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
@@ -596,7 +606,7 @@ func assetForm(action string, asset credential.Asset, editable bool, relays []re
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
-			templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 20, "</div>")
+			templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 21, "</div>")
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
@@ -732,6 +742,9 @@ const (
 	PlainField = "plainValue"
 	ListField  = "listValue"
 )
+
+// ConfirmedField holds the allowed origins that a refusal pointed out.
+const ConfirmedField = "confirmedOrigins"
 
 func plainValue(asset credential.Asset) string {
 	if asset.Type.Secret() {
