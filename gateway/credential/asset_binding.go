@@ -2,7 +2,7 @@ package credential
 
 import "slices"
 
-// AnyOrigin, as an asset's only allowed origin, lets any agent of the folder be sent it.
+// AnyOrigin is the lone allowed origin that lets any agent of the folder be sent an asset.
 const AnyOrigin = "*"
 
 // binding keeps a secret asset with the destinations that someone who knows its value chose.

@@ -1,3 +1,4 @@
+// Package credentials holds the pages of connections, assets and user configurations.
 package credentials
 
 import (
