@@ -1,9 +1,12 @@
+// Package gateway gathers the services that its packages offer.
 package gateway
 
 import (
+	"context"
 	"time"
 
 	"portico/gateway/access"
+	"portico/gateway/agent"
 	"portico/gateway/change"
 	"portico/gateway/credential"
 	"portico/gateway/guardrail"
@@ -26,10 +29,22 @@ type Services struct {
 	Credential *credential.Service
 	Guardrail  *guardrail.Service
 	Registry   *registry.Service
-	Pipeline   *pipeline.Service
+	Pipeline   *pipeline.Pipeline
 	Hosted     *hosted.Service
 	Manifest   *manifest.Service
 
 	// CallerTimeout is the pipeline's, which every other route shares.
 	CallerTimeout time.Duration
+}
+
+// FindAgent finds an agent of either kind for a call, from memory. It checks no permission.
+func (s *Services) FindAgent(ctx context.Context, folder *access.Folder, at pipeline.Address) (*agent.Agent, error) {
+	if at.Hosted {
+		return s.Hosted.Lookup(ctx, folder, at.Agent)
+	}
+	remote, err := s.Registry.Lookup(ctx, folder, at.Agent)
+	if err != nil {
+		return nil, err
+	}
+	return &remote.Agent, nil
 }

@@ -9,6 +9,7 @@ import (
 	"github.com/labstack/echo/v4"
 
 	"portico/gateway"
+	"portico/gateway/door/a2a"
 	"portico/handlers/api"
 	"portico/handlers/console"
 	"portico/handlers/identity"
@@ -26,13 +27,14 @@ type Config struct {
 func New(services *gateway.Services, config Config) http.Handler {
 	wait := patience(services.CallerTimeout)
 	pages := largeBodiesTakeTurns(wait, wait.throughout(Router(services, config)))
-	a2a, relays := gateway.New(services.Pipeline), wait.untilUpgrade(services.Relay.Handler())
+	calls := a2a.Door{Pipeline: services.Pipeline, Timeout: services.CallerTimeout}
+	relays := wait.untilUpgrade(services.Relay.Handler())
 	// Streams and tunnels set their own limits and deadlines, and A2A is the hot
 	// path: neither goes through Echo's middleware.
 	return whileRoomLasts(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		switch {
-		case gateway.Serves(r.URL.Path):
-			a2a.ServeHTTP(w, r)
+		case a2a.Serves(r.URL.Path):
+			calls.ServeHTTP(w, r)
 		case strings.HasPrefix(r.URL.Path, "/relay_/"):
 			relays.ServeHTTP(w, r)
 		default:

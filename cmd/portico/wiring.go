@@ -20,6 +20,7 @@ import (
 	"portico/gateway/pipeline"
 	"portico/gateway/registry"
 	"portico/gateway/relay"
+	"portico/gateway/remote"
 	"portico/gateway/trace"
 )
 
@@ -73,12 +74,12 @@ func (c *serveCommand) assemble(store *db.DB, listening, public *url.URL) (*app,
 	a.Guardrail = guardrail.New(guardrail.Deps{Access: a.Access, Credential: a.Credential})
 	if a.Registry, err = registry.New(c.Registry, registry.Deps{
 		DB: store, Hub: hub, Access: a.Access, Credential: a.Credential, Egress: a.egress, Guardrail: a.Guardrail, Relay: a.Relay,
+		Remote: &remote.Service{Credential: a.Credential, Egress: a.egress, Ownership: a.ownership},
 	}); err != nil {
 		return nil, err
 	}
 	if a.Pipeline, err = pipeline.New(c.Pipeline, pipeline.Deps{
-		Hub: hub, Access: a.Access, Credential: a.Credential, Egress: a.egress,
-		Ownership: a.ownership, Registry: a.Registry, Trace: a.Trace,
+		Hub: hub, Access: a.Access, Egress: a.egress, Find: a.FindAgent, Record: a.Trace.Record,
 	}); err != nil {
 		return nil, err
 	}

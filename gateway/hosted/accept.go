@@ -49,7 +49,7 @@ func (c *call) accept(ctx context.Context, request *a2a.SendMessageRequest) (fol
 		return c.latest(*repeated), nil
 	}
 	claimed := followed{t.conversation, t.feed}
-	share := c.account.Request.Detach()
+	share := c.in.Memory.Request.Detach()
 	t.held = allowance{share: share, bytes: share.Size()}
 	t.start(ctx)
 	return claimed, nil

@@ -1,63 +1,129 @@
 package hosted
 
 import (
+	"bytes"
 	"context"
 	"iter"
+	"net/http"
 
 	"github.com/a2aproject/a2a-go/v2/a2a"
 
 	"portico/gateway/access"
-	"portico/gateway/limit"
-	"portico/gateway/pipeline"
+	"portico/gateway/agent"
+	"portico/gateway/trace"
 	"portico/gateway/wire"
 )
+
+var keepAlive = wire.Event{Raw: []byte(": keep-alive\n\n")}
+
+// backend answers in this process. It keeps conversations private itself, and needs no credentials.
+type backend struct {
+	*Service
+	agent *deployed
+}
+
+// Lookup finds an agent for a call, from memory. It checks no permission, and
+// gives [access.ErrNotFound] if there is no such agent.
+func (s *Service) Lookup(ctx context.Context, folder *access.Folder, releaseID string) (*agent.Agent, error) {
+	found, err := s.lookup(ctx, folder.ID, releaseID)
+	if err != nil {
+		return nil, err
+	}
+	return found.callable, nil
+}
+
+func (s *Service) callableOf(d *deployed) (*agent.Agent, error) {
+	screen, err := s.Guardrail.Compile(d.folder, d.Guardrails)
+	return &agent.Agent{
+		ID: d.ID, Name: d.Name, Screen: screen, Dialects: wire.Dialects(), AnyDialect: true, Backend: backend{s, d},
+		Policy: agent.Policy{Guardrails: d.Guardrails, RateLimit: d.RateLimit, CaptureContent: d.CaptureContent},
+	}, err
+}
+
+func (b backend) Card(stated wire.Version) ([]byte, error) {
+	return b.agent.cards.forVersion(string(stated)), nil
+}
+
+func (b backend) Admit(ctx context.Context, in *agent.Call) (agent.Exchange, error) {
+	if in.Request.Operation == "" {
+		return nil, wire.Errorf(wire.CodeMethodNotFound, "%.60q is not a method of A2A.", in.Request.Method)
+	}
+	in.Decodes = true
+	return &call{
+		Service: b.Service, agent: b.agent, principal: in.Principal, parent: in.AsParent(), chain: chainTo(ctx, b.agent),
+		in: in, loaded: allowance{share: &in.Memory.Loaded},
+	}, nil
+}
 
 // call is one request to one agent, which the pipeline has authorized and screened.
 type call struct {
 	*Service
 	agent     *deployed
 	principal *access.Principal
-	parent    pipeline.Parent
+	parent    agent.Parent
 	chain     chain
-	// fail marks the request's trace as failed. A turn, which may outlive the request, must not use it.
-	fail func(error)
-	// account and loaded are the request's too.
-	account *limit.Account
-	loaded  allowance
+	// in and loaded are the request's. A turn, which may outlive it, must not use them.
+	in     *agent.Call
+	loaded allowance
 }
 
-func (s *Service) host(ctx context.Context, folder *access.Folder, releaseID string) (*pipeline.Local, error) {
-	agent, err := s.lookup(ctx, folder.ID, releaseID)
+func (c *call) fail(err error) { c.in.NoteError(err, trace.AgentError) }
+
+// Commit and Render have nothing to do: the frames are Portico's own, in the caller's dialect.
+func (*call) Commit(context.Context, *agent.Frame) error { return nil }
+func (*call) Render(*agent.Frame) error                  { return nil }
+
+func (c *call) Send(ctx context.Context) iter.Seq2[*agent.Frame, error] {
+	return func(yield func(*agent.Frame, error) bool) {
+		if !c.in.Request.Operation.Streams() {
+			yield(c.wholeReply(ctx))
+			return
+		}
+		events, err := c.openStream(ctx)
+		if err != nil {
+			yield(nil, err)
+			return
+		}
+		c.in.DropRequest()
+		// The stream starts with its first event, as an error before that is a plain refusal.
+		f := c.in.NewFrame(http.StatusOK, wire.EventStreamType)
+		f.Streamed = true
+		for event, err := range events {
+			if err == nil {
+				err = c.encodeEvent(ctx, &f, event)
+			}
+			if !yield(&f, err) || err != nil {
+				return
+			}
+		}
+	}
+}
+
+func (c *call) wholeReply(ctx context.Context) (*agent.Frame, error) {
+	defer c.loaded.release()
+	result, err := c.answer(ctx)
+	if err == nil && c.in.Request.Operation.Sends() { // The caller may have lost access while the turn ran.
+		err = c.checkAccess(ctx)
+	}
 	if err != nil {
 		return nil, err
 	}
-	return agent.local, nil
-}
-
-func (s *Service) localOf(agent *deployed) (*pipeline.Local, error) {
-	guardrails, err := s.Guardrail.Compile(agent.folder, agent.Guardrails)
-	begin := func(ctx context.Context, in *pipeline.LocalCall) *call {
-		return &call{
-			Service: s, agent: agent, principal: in.Principal, parent: in.Parent, chain: chainTo(ctx, agent),
-			fail: in.Fail, account: in.Memory, loaded: allowance{share: &in.Memory.Loaded},
-		}
+	answer, err := c.in.Request.Answer(result)
+	c.in.Record.Contacted, c.in.Record.Timings.FirstEvent = true, c.in.Record.Elapsed()
+	if err != nil {
+		return nil, err
 	}
-	return &pipeline.Local{
-		ID: agent.ID, Name: agent.Name, Guardrails: guardrails, RateLimit: agent.RateLimit, CaptureContent: agent.CaptureContent,
-		Card: func(version string) ([]byte, error) { return agent.cards.forVersion(version), nil },
-		Answer: func(ctx context.Context, in *pipeline.LocalCall) (any, error) {
-			return begin(ctx, in).answer(ctx, in.Operation, in.Params)
-		},
-		Stream: func(ctx context.Context, in *pipeline.LocalCall) iter.Seq2[a2a.Event, error] {
-			if subscription, ok := in.Params.(*a2a.SubscribeToTaskRequest); ok {
-				return orRefusal(begin(ctx, in).subscribe(ctx, subscription.ID))
-			}
-			return orRefusal(begin(ctx, in).stream(ctx, in.Params.(*a2a.SendMessageRequest)))
-		},
-	}, err
+	c.in.DropRequest()
+	f := c.in.NewFrame(answer.Status, answer.ContentType)
+	f.SetData(answer.Body)
+	return &f, f.Charge(ctx)
 }
 
-func (c *call) answer(ctx context.Context, operation wire.Operation, params any) (any, error) {
+func (c *call) answer(ctx context.Context) (any, error) {
+	params, err := c.in.Decode()
+	if err != nil {
+		return nil, err
+	}
 	switch request := params.(type) {
 	case *a2a.SendMessageRequest:
 		return c.send(ctx, request)
@@ -68,15 +134,45 @@ func (c *call) answer(ctx context.Context, operation wire.Operation, params any)
 	case *a2a.CancelTaskRequest:
 		return c.cancel(ctx, request.ID)
 	}
-	if operation.IsPush() {
+	if c.in.Request.Operation.IsPush() {
 		return nil, errNoPush
 	}
-	return nil, a2a.NewError(a2a.ErrUnsupportedOperation, "A hosted agent has no extended card. Its public card says everything.")
+	return nil, a2a.NewError(a2a.ErrUnsupportedOperation,
+		"A hosted agent has no extended card. Its public card says everything.")
 }
 
-func orRefusal(events iter.Seq2[a2a.Event, error], err error) iter.Seq2[a2a.Event, error] {
+func (c *call) checkAccess(ctx context.Context) error {
+	principal, err := c.Access.Renew(ctx, c.principal)
 	if err != nil {
-		return func(yield func(a2a.Event, error) bool) { yield(nil, err) }
+		return err
 	}
-	return events
+	if err := principal.RequireScope(access.ScopeA2A); err != nil {
+		return err
+	}
+	_, err = c.Access.Authorize(ctx, principal, c.agent.folder.Key, access.FolderAccess)
+	return err
+}
+
+func (c *call) openStream(ctx context.Context) (iter.Seq2[a2a.Event, error], error) {
+	params, err := c.in.Decode()
+	if err != nil {
+		return nil, err
+	}
+	if subscription, ok := params.(*a2a.SubscribeToTaskRequest); ok {
+		return c.subscribe(ctx, subscription.ID)
+	}
+	return c.stream(ctx, params.(*a2a.SendMessageRequest))
+}
+
+// encodeEvent takes a nil event for one that keeps the line alive.
+func (c *call) encodeEvent(ctx context.Context, f *agent.Frame, event a2a.Event) (err error) {
+	if f.Event = keepAlive; event == nil {
+		return nil
+	}
+	c.in.Record.Contacted = true
+	if f.Raw, err = c.in.Request.AnswerEvent(event); err != nil {
+		return err
+	}
+	f.Data = bytes.TrimSpace(bytes.TrimPrefix(f.Raw, []byte("data:"))) // Portico's own events have one line.
+	return f.Charge(ctx)
 }

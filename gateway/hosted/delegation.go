@@ -7,14 +7,15 @@ import (
 	"time"
 
 	"github.com/a2aproject/a2a-go/v2/a2a"
+	"github.com/cenkalti/backoff/v7"
 
+	"portico/gateway/agent"
 	"portico/gateway/fault"
+	"portico/gateway/pipeline"
 	"portico/gateway/wire"
 )
 
 const (
-	firstPoll = 25 * time.Millisecond
-	lastPoll  = 3 * time.Second
 	// A poll that gets no answer is tried this often, retryPause apart, before the task is given up.
 	pollAttempts = 3
 	retryPause   = time.Second
@@ -55,10 +56,10 @@ func (d *delegation) run(ctx context.Context, variables Variables) (result, erro
 		}
 		defer release()
 	}
-	answer, err := exchange[a2a.SendMessageResult](ctx, d, wire.SendMessage, d.request(variables))
-	if task, ok := answer.(*a2a.Task); ok && err == nil {
-		answer, err = d.awaitTask(ctx, task)
-	} else if ctx.Err() != nil && d.thread.TaskID != "" {
+	answer, err := d.ask(ctx, wire.SendMessage, d.request(variables))
+	if task, ok := answer.(*a2a.Task); ok && underWay(task) {
+		answer, err = d.awaitTask(ctx, task.ID)
+	} else if !ok && ctx.Err() != nil && d.thread.TaskID != "" {
 		d.abandon(ctx, d.thread.TaskID)
 	}
 	if err != nil {
@@ -96,30 +97,54 @@ func (d *delegation) request(variables Variables) *a2a.SendMessageRequest {
 	return &a2a.SendMessageRequest{Message: message, Config: &a2a.SendMessageConfig{ReturnImmediately: early}}
 }
 
-// awaitTask polls a task until it is at rest, and cancels it if the wait is given up.
-func (d *delegation) awaitTask(ctx context.Context, task *a2a.Task) (*a2a.Task, error) {
-	for pause := firstPoll; task.Status.State == a2a.TaskStateSubmitted || task.Status.State == a2a.TaskStateWorking; pause = min(pause*3/2, lastPoll) {
-		id := task.ID
-		err := sleep(ctx, pause)
-		if err == nil {
-			task, err = d.pollTask(ctx, id)
-		}
-		if err != nil {
-			d.abandon(ctx, id)
-			return nil, err
-		}
+// ask makes one request of the tool's agent, as the person talking, with the permissions that they hold now.
+func (d *delegation) ask(ctx context.Context, operation wire.Operation, params any) (a2a.SendMessageResult, error) {
+	caller := pipeline.Caller{
+		Principal: d.principal, Via: "tool", Parent: d.parent, AllowPersonal: d.requireConsent, FollowUp: !operation.Sends(),
 	}
-	return task, nil
+	to := pipeline.Address{FolderKey: d.tool.FolderKey, Agent: d.tool.Agent + d.tool.HostedAgent, Hosted: d.peer.hosted != nil}
+	answer, err := d.Pipeline.Ask(ctx, caller, to, operation, params)
+	if err == nil {
+		return answer, nil
+	}
+	if told := wire.AsError(err); told.Refusal() == "" { // The model must not take these words for Portico's.
+		err = wire.Errorf(told.Code, "The agent answered: %s", told.Message)
+	}
+	return nil, err
 }
 
-// pollTask rides out a short outage, which is no reason to throw the agent's work away.
-func (d *delegation) pollTask(ctx context.Context, id a2a.TaskID) (*a2a.Task, error) {
-	for attempt := 1; ; attempt++ {
-		task, err := exchange[*a2a.Task](ctx, d, wire.GetTask, &a2a.GetTaskRequest{ID: id})
-		if err == nil || attempt == pollAttempts || !isOutage(err) || sleep(ctx, retryPause) != nil {
-			return task, err
-		}
+// awaitTask polls a task until it is at rest, and cancels it if the wait is given up.
+func (d *delegation) awaitTask(ctx context.Context, id a2a.TaskID) (task *a2a.Task, err error) {
+	err = agent.AwaitTask(ctx, func() (bool, error) {
+		task, err = d.getTask(ctx, id)
+		return err == nil && underWay(task), err
+	})
+	if err != nil {
+		d.abandon(ctx, id)
 	}
+	return task, err
+}
+
+func underWay(task *a2a.Task) bool {
+	return task.Status.State == a2a.TaskStateSubmitted || task.Status.State == a2a.TaskStateWorking
+}
+
+// getTask rides out a short outage, which is no reason to throw the agent's work away.
+func (d *delegation) getTask(ctx context.Context, id a2a.TaskID) (*a2a.Task, error) {
+	answer, err := backoff.Retry(ctx, func() (a2a.SendMessageResult, error) {
+		answer, err := d.ask(ctx, wire.GetTask, &a2a.GetTaskRequest{ID: id})
+		if !isOutage(err) {
+			err = backoff.Permanent(err)
+		}
+		return answer, err
+	}, backoff.WithBackOff(backoff.NewConstantBackOff(retryPause)), backoff.WithMaxTries(pollAttempts))
+	if err != nil {
+		return nil, backoff.AsRetryError(err).LastErr
+	}
+	if task, ok := answer.(*a2a.Task); ok {
+		return task, nil
+	}
+	return nil, agent.BadResponse("The agent answered a request for its task with a message.")
 }
 
 func isOutage(err error) bool {
@@ -135,7 +160,7 @@ func (d *delegation) abandon(ctx context.Context, id a2a.TaskID) {
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), cancelTime)
 	defer cancel()
 	d.thread.TaskID, d.thread.Seen = "", nil
-	_, _ = exchange[*a2a.Task](ctx, d, wire.CancelTask, &a2a.CancelTaskRequest{ID: id}) // Its trace tells how it went.
+	_, _ = d.ask(ctx, wire.CancelTask, &a2a.CancelTaskRequest{ID: id}) // Its trace tells how it went.
 }
 
 func (d *delegation) advance(answered result) {

@@ -9,7 +9,7 @@ import (
 
 	"portico/db"
 	"portico/gateway/access"
-	"portico/gateway/pipeline"
+	"portico/gateway/agent"
 )
 
 type agentKey struct{ folderID, releaseID string }
@@ -17,9 +17,9 @@ type agentKey struct{ folderID, releaseID string }
 // deployed is an agent with all that a call needs worked out. It is shared, and never changed.
 type deployed struct {
 	Agent
-	folder *access.Folder
-	cards  cards
-	local  *pipeline.Local
+	folder   *access.Folder
+	cards    cards
+	callable *agent.Agent
 }
 
 // find checks a principal's permissions in a folder, and finds one of its agents.
@@ -53,7 +53,7 @@ func (s *Service) load(ctx context.Context, key agentKey) (*deployed, error) {
 	if agent.cards, err = cardsOf(agent.Definition, agent.URL); err != nil {
 		return nil, fmt.Errorf("write the card of %q: %w", agent.Name, err)
 	}
-	agent.local, err = s.localOf(agent)
+	agent.callable, err = s.callableOf(agent)
 	return agent, err
 }
 

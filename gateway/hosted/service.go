@@ -7,6 +7,8 @@ import (
 	"errors"
 	"time"
 
+	"github.com/a2aproject/a2a-go/v2/a2a"
+
 	"portico/db"
 	"portico/gateway/access"
 	"portico/gateway/change"
@@ -16,6 +18,7 @@ import (
 	"portico/gateway/registry"
 	"portico/gateway/relay"
 	"portico/gateway/trace"
+	"portico/gateway/wire"
 )
 
 const (
@@ -34,6 +37,11 @@ type Options struct {
 	ConversationTTL time.Duration `name:"conversation-ttl" default:"720h" help:"How long a hosted conversation is kept after its last turn."`
 }
 
+// Asker is the pipeline, through which tools call their agents.
+type Asker interface {
+	Ask(context.Context, pipeline.Caller, pipeline.Address, wire.Operation, any) (a2a.SendMessageResult, error)
+}
+
 // Deps are what the service builds on.
 type Deps struct {
 	DB         *db.DB
@@ -41,7 +49,7 @@ type Deps struct {
 	Access     *access.Service
 	Credential *credential.Service
 	Guardrail  *guardrail.Service
-	Pipeline   *pipeline.Service
+	Pipeline   Asker
 	Registry   *registry.Service
 	Relay      *relay.Service
 	Trace      *trace.Service
@@ -64,7 +72,6 @@ func New(options Options, deps Deps) (*Service, error) {
 	}
 	s := &Service{Deps: deps, Options: options}
 	s.agents = change.NewCache(s.Hub, s.load)
-	s.Pipeline.SetHost(s.host)
 	s.Hub.Subscribe(cancelTopic, s.running.cancel)
 	return s, nil
 }
@@ -87,7 +94,7 @@ func (s *Service) expire(ctx context.Context) error {
 // Drain lets running turns finish until ctx ends, and then reports the rest as cut off.
 func (s *Service) Drain(ctx context.Context) {
 	for !s.running.idle() && ctx.Err() == nil {
-		_ = sleep(ctx, draftEvery)
+		time.Sleep(draftEvery)
 	}
 	s.running.close()
 }

@@ -7,9 +7,9 @@ import (
 	"log/slog"
 	"runtime/debug"
 	"sync"
-	"time"
 
 	"github.com/a2aproject/a2a-go/v2/a2a"
+	"github.com/cenkalti/backoff/v7"
 
 	"portico/db"
 	"portico/gateway/access"
@@ -94,22 +94,25 @@ func (t *turn) finish(ctx context.Context, failure error) (db.Turn, error) {
 	ended := t.ending(failure)
 	ctx, cancel := context.WithTimeout(ctx, leaseTime)
 	defer cancel()
-	for {
+	_, err := backoff.Retry(ctx, func() (any, error) {
 		err := t.DB.Tx(ctx, func(ctx context.Context) error {
 			if err := t.save(ctx, ended); err != nil {
 				return err
 			}
 			return t.DB.EndTurn(ctx, ended)
 		})
-		switch {
-		case err == nil:
-			return db.Turn{State: ended.State, Reply: ended.Reply, Files: t.files, UpdatedAt: ended.UpdatedAt}, nil
-		case errors.Is(err, db.ErrNotFound):
-			return db.Turn{}, errOvertaken
-		case !errors.Is(err, db.ErrUnavailable) || sleep(ctx, draftEvery) != nil:
-			return db.Turn{}, err
+		if !errors.Is(err, db.ErrUnavailable) {
+			err = backoff.Permanent(err)
 		}
+		return nil, err
+	}, backoff.WithBackOff(backoff.NewConstantBackOff(draftEvery)))
+	switch {
+	case errors.Is(err, db.ErrNotFound):
+		return db.Turn{}, errOvertaken
+	case err != nil:
+		return db.Turn{}, backoff.AsRetryError(err).LastErr
 	}
+	return db.Turn{State: ended.State, Reply: ended.Reply, Files: t.files, UpdatedAt: ended.UpdatedAt}, nil
 }
 
 func (t *turn) ending(failure error) db.Conversation {
@@ -154,13 +157,4 @@ func (t *turn) save(ctx context.Context, next db.Conversation) error {
 func (t *turn) row() db.Turn {
 	kept := t.transcript.kept(t.HistoryBytes)
 	return db.Turn{Files: t.files, Transcript: encode(kept), Weight: kept.weight()}
-}
-
-func sleep(ctx context.Context, duration time.Duration) error {
-	select {
-	case <-time.After(duration):
-		return nil
-	case <-ctx.Done():
-		return context.Cause(ctx)
-	}
 }

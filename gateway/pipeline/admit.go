@@ -1,93 +1,97 @@
 package pipeline
 
 import (
+	"net/http"
+
 	"portico/gateway/access"
 	"portico/gateway/fault"
 	"portico/gateway/socket"
+	"portico/gateway/wire"
+)
+
+var (
+	errLoop = fault.New(fault.LoopDetected, "This request has already been through this Portico. "+
+		"Point the agent's endpoint at the agent itself, not back at Portico.")
+	errCardWithoutAgent = fault.New(fault.NotFound, "This card URL names no agent. The JavaScript SDK drops the last "+
+		"segment of a URL that has no trailing slash: give it the agent's URL with a trailing slash.")
+	errInactive = fault.New(fault.AgentInactive,
+		"This agent is not active. Ask someone who can edit it to activate it.")
+	errNoRoute = fault.New(fault.NotFound,
+		"That is not a route of A2A. POST JSON-RPC to the agent's URL, or GET that URL for its card.")
 )
 
 func (c *call) checkLoop() error {
-	if c.Egress.Looped(c.in.Header) {
-		return fault.New(fault.LoopDetected,
-			"This request has already been through this Portico. Point the agent's endpoint at the agent itself, not back at Portico.")
+	if c.deps.Egress.Looped(c.Header) {
+		return errLoop
 	}
 	return nil
 }
 
 func (c *call) authenticate() (err error) {
-	if err := c.Hub.Current(c.record.StartedAt); err != nil {
+	if err := c.deps.Hub.Current(c.Record.StartedAt); err != nil {
 		return err
 	}
-	if c.Principal != nil {
-		c.Principal, err = c.Access.Renew(c.ctx, c.Principal)
+	if known := c.caller.Principal; known != nil {
+		c.Principal, err = c.deps.Access.Renew(c.ctx, known)
 	} else {
-		c.Principal, err = c.Access.Authenticate(c.ctx, c.Org, c.Tenant, c.in.Header.Get("Authorization"))
+		c.Principal, err = c.deps.Access.Authenticate(c.ctx, c.caller.Org, c.caller.Tenant, c.caller.Authorization)
 	}
-	if c.wantsCard && fault.Is(err, fault.Unauthenticated) {
-		return fault.New(fault.Unauthenticated, "%s The agent card needs the token too, and most SDKs fetch it without one unless told to.",
+	if c.in.WantsCard && fault.Is(err, fault.Unauthenticated) {
+		return fault.New(fault.Unauthenticated,
+			"%s The agent card needs the token too, and most SDKs fetch it without one unless told to.",
 			fault.From(err).Message)
 	}
 	if err != nil {
 		return err
 	}
-	c.record.TenantID, c.record.CallerID, c.record.Caller = c.Principal.Tenant.ID, c.Principal.ID, c.Principal.Name
+	c.Record.TenantID, c.Record.CallerID, c.Record.Caller = c.Principal.Tenant.ID, c.Principal.ID, c.Principal.Name
 	return c.Principal.RequireScope(access.ScopeA2A)
 }
 
 func (c *call) authorize() (err error) {
-	if c.Agent == "" && c.wantsCard {
+	if c.to.Agent == "" && c.in.WantsCard {
 		return errCardWithoutAgent
 	}
-	if c.folder, err = c.Access.Authorize(c.ctx, c.Principal, c.FolderKey, access.FolderAccess); err != nil {
+	if c.Folder, err = c.deps.Access.Authorize(c.ctx, c.Principal, c.to.FolderKey, access.FolderAccess); err != nil {
 		return err
 	}
-	c.record.FolderID = c.folder.ID
-	if c.Hosted {
-		err = c.findHosted()
-	} else {
-		err = c.findRemote()
+	c.Record.FolderID = c.Folder.ID
+	c.agent, err = c.deps.Find(c.ctx, c.Folder, c.to)
+	if c.Record.Timings.Authorized = c.Record.Elapsed(); err != nil {
+		return err
 	}
-	if err == nil && !c.isRoute && !c.wantsCard {
-		return fault.New(fault.NotFound, "That is not a route of A2A. POST JSON-RPC to the agent's URL, or GET that URL for its card.")
+	c.Record.AgentID, c.Record.AgentName = c.agent.ID, c.agent.Name
+	if !c.in.WantsCard {
+		err = c.Principal.Require(c.Folder, c.agent.Needs)
 	}
-	c.record.Timings.Authorized = c.record.Elapsed()
-	return err
+	switch {
+	case err != nil:
+		return err
+	case c.agent.Inactive:
+		return errInactive
+	case !c.in.IsRoute && !c.in.WantsCard:
+		return errNoRoute
+	}
+	return nil
 }
 
 func (c *call) checkConnections() error { return socket.Refusal(c.ctx) }
 
-func (c *call) findHosted() (err error) {
-	if c.local, err = c.host(c.ctx, c.folder, c.Agent); err != nil {
+func (c *call) serveCard() error {
+	card, err := c.agent.Backend.Card(c.StatedVersion)
+	if err != nil {
 		return err
 	}
-	c.record.AgentID, c.record.AgentName = c.local.ID, c.local.Name
-	c.policy = policy{guardrails: c.local.Guardrails, rateLimit: c.local.RateLimit, capture: c.local.CaptureContent}
-	return nil
-}
-
-func (c *call) findRemote() (err error) {
-	if c.remote, err = c.Registry.Lookup(c.ctx, c.folder, c.Agent); err != nil {
-		return err
-	}
-	c.record.AgentID, c.record.AgentName = c.remote.ID, c.remote.Name
-	c.policy = policy{guardrails: c.remote.Screen, rateLimit: c.remote.RateLimit, capture: c.remote.CaptureContent}
-	if !c.wantsCard {
-		c.needed = access.AgentsView
-	}
-	if err := c.Principal.Require(c.folder, c.needed); err != nil {
-		return err
-	}
-	if !c.remote.Active {
-		return fault.New(fault.AgentInactive, "This agent is not active. Ask someone who can edit it to activate it.")
-	}
-	return nil
+	f := c.NewFrame(http.StatusOK, wire.JSONType)
+	f.SetData(card)
+	return c.emit(&f, nil)
 }
 
 func (c *call) limitRate() error {
-	if c.FollowUp {
+	if c.caller.FollowUp {
 		return nil
 	}
-	return c.limiter.admit(bucketKey{Agent: c.record.AgentID, Caller: c.Principal.ID, Limit: c.policy.rateLimit}, c.record.StartedAt)
+	return c.limiter.Admit(c.agent.ID, c.Principal.ID, c.agent.Policy.RateLimit, c.Record.StartedAt)
 }
 
 // openStream counts the call among its caller's streams, and ends it when the
@@ -96,13 +100,13 @@ func (c *call) openStream() error {
 	if c.closeStream != nil {
 		return nil
 	}
-	if err := c.limiter.openStream(c.Principal.ID); err != nil {
+	if err := c.limiter.OpenStream(c.Principal.ID); err != nil {
 		return err
 	}
-	stopWatching := c.Access.Watch(c.ctx, c.Principal, c.FolderKey, c.needed, c.cancel)
+	stopWatching := c.deps.Access.Watch(c.ctx, c.Principal, c.to.FolderKey, c.agent.Needs, c.Cancel)
 	c.closeStream = func() {
 		stopWatching()
-		c.limiter.closeStream(c.Principal.ID)
+		c.limiter.CloseStream(c.Principal.ID)
 	}
 	return nil
 }

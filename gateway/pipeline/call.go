@@ -2,135 +2,136 @@ package pipeline
 
 import (
 	"context"
+	"io"
+	"iter"
 	"net/http"
 	"time"
 
 	"portico/gateway/access"
-	"portico/gateway/credential"
+	"portico/gateway/agent"
+	"portico/gateway/egress"
 	"portico/gateway/guardrail"
 	"portico/gateway/limit"
-	"portico/gateway/ownership"
-	"portico/gateway/registry"
 	"portico/gateway/trace"
 	"portico/gateway/wire"
 )
 
-// Route is what the URL of a call over HTTP names.
-type Route struct {
-	Org, Tenant string
-	Address
-	// Path is what follows the agent's URL, still escaped.
-	Path string
+// Address names the agent that a call is for.
+type Address struct {
+	FolderKey string
+	// Agent is a remote agent's slug, or a hosted agent's release id.
+	Agent  string
+	Hosted bool
 }
 
-// Serve answers a call that came over HTTP.
-func (s *Service) Serve(w http.ResponseWriter, r *http.Request, route Route) {
-	if !s.enter(w, r, route, Caller{}) {
-		panic(http.ErrAbortHandler) // A broken stream must not look like a finished one.
-	}
+// Caller is who calls, and how.
+type Caller struct {
+	// Principal is someone already authenticated. Without one, Authorization must hold a token of Org and Tenant.
+	Principal                  *access.Principal
+	Org, Tenant, Authorization string
+	// Via names the door on the trace, such as "playground" or "tool". A2A's own has no name.
+	Via string
+	// Parent is the call on whose behalf this one is made, if any.
+	Parent agent.Parent
+	// AllowPersonal, if set, is asked before the principal's own connection is used.
+	AllowPersonal func(context.Context) error
+	// FollowUp spares the rate limit a poll or a cancel of work already admitted.
+	FollowUp bool
+	// Writer is interrupted if it holds a frame for long while others wait for memory.
+	// Without one, the call is canceled.
+	Writer limit.Interrupter
 }
 
-// call is one request on its way through the steps. Each group of fields is
-// filled in by the step that is named above it.
+// Request is a request whose body is unread: nothing is read for a stranger. See [NewRequest].
+type Request struct {
+	Line          *wire.Request
+	Header        http.Header
+	StatedVersion wire.Version
+	Body          io.Reader
+	// Length is negative if unknown.
+	Length int64
+	// IsRoute says that Line is one of A2A's routes, and WantsCard that the card is asked for instead.
+	IsRoute, WantsCard bool
+}
+
+// Do makes one call, when its result is ranged over, which may be done once. It gives
+// the whole reply as one frame, or each piece of a stream, in the request's dialect.
+//
+// An error is the last thing given, with a frame that words it in that dialect. The
+// frame has no status if the caller has left. An agent's own errors are ordinary frames.
+// Leaving the loop early cancels the call. The trace gets the status that a frame is left with.
+func (p *Pipeline) Do(ctx context.Context, caller Caller, to Address, in Request) iter.Seq2[*agent.Frame, error] {
+	return (&call{Pipeline: p, ctx: ctx, caller: caller, to: to, in: in}).run
+}
+
+// call is one request on its way through the steps.
 type call struct {
-	*Service
-	Route
-	Caller
-	ctx       context.Context
-	cancel    context.CancelCauseFunc
-	in        *http.Request
-	out       output
-	record    *trace.Record
-	request   *wire.Request
-	isRoute   bool
-	wantsCard bool
+	*Pipeline
+	agent.Call
+	ctx    context.Context
+	caller Caller
+	to     Address
+	in     Request
+	yield  func(*agent.Frame, error) bool
 
-	// authorize
-	folder *access.Folder
-	needed access.Permissions
-	policy policy
-	remote *registry.Callable
-	local  *Local
-
-	// readEnvelope
-	memory      limit.Account
+	agent       *agent.Agent
+	exchange    agent.Exchange
 	closeStream func()
 
-	// chooseEndpoint
-	endpoint   *registry.Endpoint
-	translator *wire.Translator
-
-	// checkOwnership
-	scope   ownership.Scope
-	owned   ownership.Replies
-	probing bool
-
-	// screenRequest, screenReply
 	report guardrail.Report
 	screen *guardrail.Stream
-
-	// resolveCredentials
-	credentials credential.Credentials
-
-	// send, askHosted
-	reply    reply
-	outbound wire.Outbound
-	silence  *time.Timer
-
-	// passStream: a verbatim stream changes only where it repeats one of the secrets.
-	verbatim bool
-	secrets  [][]byte
+	// released is what the guardrails let through for the latest event: any number of events.
+	released [][]byte
 	// settled is set once the caller has been told that its task is at rest, and may hang up.
 	settled bool
-}
-
-// policy is what remote and hosted agents have in common.
-type policy struct {
-	guardrails *guardrail.Set
-	rateLimit  limit.Rate
-	capture    bool
-}
-
-// enter runs one call from start to end. It returns false if the reply broke off.
-func (s *Service) enter(w http.ResponseWriter, r *http.Request, route Route, caller Caller) (whole bool) {
-	s.running.Add(1)
-	defer s.running.Add(-1)
-	c := &call{Service: s, Route: route, Caller: caller, in: r, out: output{ResponseWriter: w, patience: s.options.CallerTimeout}}
-	c.out.memory = &c.memory
-	c.ctx, c.cancel = context.WithCancelCause(r.Context())
-	defer c.release()
-	c.begin()
-	whole = c.conclude(c.run())
-	c.joinBurst() // net/http sends a small reply only once this returns.
-	if !c.isIdlePoll() {
-		c.Trace.Record(c.record)
-	}
-	return whole
+	// left is set once the caller takes no more frames.
+	left bool
 }
 
 func (c *call) begin() {
 	now := time.Now()
-	c.wantsCard = (c.in.Method == http.MethodGet || c.in.Method == http.MethodHead) && isCardPath(c.Path)
-	c.request, c.isRoute = wire.NewRequest(c.in.Method, c.Path, c.in.URL.RawQuery, c.in.Header)
-	if c.Parent.ID != 0 {
-		c.record = c.Parent.NewRecord(now)
+	c.Call = agent.Call{
+		Request: c.in.Line, Header: c.in.Header, StatedVersion: c.in.StatedVersion,
+		AllowPersonal: c.caller.AllowPersonal, MaxBody: c.options.MaxBody, IdleTimeout: c.options.SilenceTimeout,
+	}
+	c.ctx, c.Cancel = context.WithCancelCause(c.ctx)
+	if parent := c.caller.Parent; parent.ID != 0 {
+		c.Record, c.Header[egress.HopHeader] = parent.NewRecord(now), parent.Hops
 	} else {
-		c.record = &trace.Record{ID: trace.NewID(now), StartedAt: now, Span: newSpan(c.in.Header.Get(traceparentHeader))}
+		c.Record = &trace.Record{ID: trace.NewID(now), StartedAt: now, Span: trace.NewSpan(c.Header)}
 	}
-	c.record.FolderKey, c.record.Agent, c.record.Hosted, c.record.Via = c.FolderKey, c.Agent, c.Hosted, c.Via
-	setOwnHeaders(c.out.Header(), c.record.ID)
-	if c.in.ContentLength != 0 {
-		// This also bounds how long the server discards the body of a refused call.
-		_ = http.NewResponseController(c.out.ResponseWriter).SetReadDeadline(now.Add(c.options.CallerTimeout))
-	}
+	r := c.Record
+	r.FolderKey, r.Agent, r.Hosted, r.Via = c.to.FolderKey, c.to.Agent, c.to.Hosted, c.caller.Via
+	c.running.Add(1)
 }
 
 func (c *call) release() {
-	c.closeReply()
-	c.cancel(nil)
-	c.dropRequest()
-	c.memory.Release()
+	c.Cancel(nil)
+	c.Memory.EndDelivery() // The caller may have panicked.
+	c.DropRequest()
+	c.Memory.Release()
 	if c.closeStream != nil {
 		c.closeStream()
+	}
+	c.running.Add(-1)
+}
+
+// emit hands a frame to the caller, who may be slow to take it.
+func (c *call) emit(f *agent.Frame, err error) error {
+	c.Memory.BeginDelivery(c)
+	c.left = !c.yield(f, err)
+	c.Memory.EndDelivery()
+	if c.Record.Status = f.Status; c.left {
+		return errCallerGone
+	}
+	return nil
+}
+
+// Interrupt implements limit.Interrupter.
+func (c *call) Interrupt() {
+	if c.caller.Writer != nil {
+		c.caller.Writer.Interrupt()
+	} else {
+		c.Cancel(nil)
 	}
 }

@@ -3,109 +3,120 @@ package pipeline
 import (
 	"cmp"
 	"net/http"
-	"strconv"
 
-	"github.com/a2aproject/a2a-go/v2/a2a"
-
-	"portico/gateway/credential"
+	"portico/gateway/agent"
 	"portico/gateway/guardrail"
 	"portico/gateway/trace"
 	"portico/gateway/wire"
 )
 
-// payload is a plain reply's body, or the data of one event, on its way to the caller.
-type payload struct {
-	data []byte
-	// event is what data came in, on a stream.
-	event   wire.Event
-	summary wire.Summary
-	isJSON  bool
-	// released is what the guardrails let through: on a stream, any number of events.
-	released [][]byte
-}
-
-func (c *call) passReply() (err error) {
-	c.dropRequest()
-	if c.reply.events == nil {
-		err = c.pass(&payload{data: c.reply.body})
-	} else if err = c.passStream(); err == nil {
-		c.noteUnfinished()
+// send passes on each frame of the agent's reply as soon as it is whole.
+func (c *call) send() (err error) {
+	defer func() { err = guardrail.NameTask(err, c.Record.TaskID, c.Record.ContextID) }()
+	c.joinBurst()
+	var stream *agent.Frame
+	for f, err := range c.exchange.Send(c.ctx) {
+		if err != nil {
+			return err
+		}
+		if c.DropRequest(); f.Streamed {
+			stream, err = f, c.passPiece(f)
+		} else {
+			err = c.pass(f)
+		}
+		if f.Release(); err != nil {
+			return err
+		}
 	}
-	return guardrail.NameTask(err, c.record.TaskID, c.record.ContextID)
+	if stream != nil {
+		return c.endStream(stream)
+	}
+	return nil
 }
 
-func (c *call) inspect(p *payload) error {
-	summary, err := wire.Inspect(c.request.Operation, p.data)
-	p.summary, p.isJSON = summary, err == nil
-	r := c.record
+func (c *call) inspect(f *agent.Frame) error {
+	summary, err := wire.Inspect(c.Request.Operation, f.Data)
+	f.Summary, f.Malformed = summary, err != nil
+	r := c.Record
 	r.TaskID, r.ContextID = cmp.Or(summary.TaskID, r.TaskID), cmp.Or(summary.ContextID, r.ContextID)
-	r.TaskState, r.ErrorCode = cmp.Or(wire.StateName(summary.State), r.TaskState), cmp.Or(int(summary.ErrorCode), r.ErrorCode)
-	if err != nil && len(p.data) > 0 && c.reply.status < http.StatusBadRequest {
+	r.TaskState = cmp.Or(wire.StateName(summary.State), r.TaskState)
+	r.ErrorCode = cmp.Or(int(summary.ErrorCode), r.ErrorCode)
+	if err != nil && len(f.Data) > 0 && f.Status < http.StatusBadRequest {
 		r.Cause = "the agent's reply is not A2A: " + err.Error()
 	}
-	if c.reportsFailure(p) {
+	if f.Failed() {
 		r.Outcome = trace.AgentError
 	}
 	return nil
 }
 
-func (c *call) reportsFailure(p *payload) bool {
-	return c.reply.status >= http.StatusBadRequest || p.summary.ErrorCode != 0 || !p.isJSON && len(p.data) > 0 ||
-		p.summary.State == a2a.TaskStateFailed || p.summary.State == a2a.TaskStateRejected
+func (c *call) reserveFrame(f *agent.Frame) error {
+	return f.Reserve(c.ctx, c.agent.Screen.ScreensReplies())
 }
 
-// hideSecrets keeps from the caller what only Portico and the agent should know.
-func (c *call) hideSecrets(p *payload) (err error) {
+func (c *call) commit(f *agent.Frame) error { return c.exchange.Commit(c.ctx, f) }
+
+func (c *call) screenFrame(f *agent.Frame) (err error) {
+	set, data := c.agent.Screen, f.Data
 	switch {
-	case c.Hosted:
-	case c.reportsFailure(p):
-		p.data = credential.MaskSecrets(p.data, c.credentials.Secrets)
-	case c.endpoint.Tenant != "":
-		p.data, err = wire.HideTenant(c.endpoint.Dialect, c.request.Operation, p.data)
+	case !set.ScreensReplies(), f.IsCard():
+	case f.Streamed:
+		c.screen.Occasion, c.screen.Unfinished = c.occasion(), c.unfinished()
+		c.released, err = c.screen.Event(c.ctx, data)
+	case f.Malformed && f.Status >= http.StatusBadRequest:
+		data, err = set.Text(c.ctx, guardrail.Response, data, &c.report)
+	default:
+		data, err = set.Reply(c.ctx, data, c.occasion(), &c.report)
 	}
+	f.SetData(data)
 	return err
 }
 
-func (c *call) isExtendedCard(p *payload) bool {
-	return c.request.Operation == wire.GetExtendedCard && !c.Hosted && p.summary.ErrorCode == 0 && c.reply.status < http.StatusBadRequest
-}
-
-func (c *call) deliver(p *payload) error {
-	if c.reply.events != nil {
-		return c.deliverEvent(p)
-	}
-	answer, err := c.answerOf(p)
-	if err != nil {
-		return err
-	}
-	c.replyRewritten(p, answer.Body)
-	c.markReply()
-	c.captureReply(answer.Body)
-	return c.out.respond(answer)
-}
-
-// answerOf is the agent's own bytes, unless they are a card or of another dialect.
-func (c *call) answerOf(p *payload) (answer wire.Response, err error) {
-	switch {
-	case c.isExtendedCard(p):
-		answer.Status, answer.ContentType = http.StatusOK, wire.JSONType
-		answer.Body, err = c.request.SwapCard(c.endpoint.Dialect, p.data, func(card []byte) ([]byte, error) {
-			return c.remote.ExtendedCard(c.request.Spoken.Version(), card)
-		})
-	case c.translator != nil:
-		answer, err = c.translator.Reply(c.reply.status, p.data)
+func (c *call) occasion() guardrail.Occasion {
+	switch operation := c.Request.Operation; {
+	case operation != "" && !operation.Sends():
+		return guardrail.Reading
+	case len(c.Request.TaskIDs) > 0 || c.Request.ContextID != "":
+		return guardrail.LaterTurn
 	default:
-		answer.Status, answer.Body = c.reply.status, p.data
+		return guardrail.FirstTurn
 	}
-	answer.ContentType = cmp.Or(answer.ContentType, c.reply.contentType)
-	return answer, err
 }
 
-// markReply sets the headers that come from the agent's reply.
-func (c *call) markReply() {
-	c.copyReplyHeaders()
-	if c.reply.status >= http.StatusBadRequest {
-		c.record.Outcome = trace.AgentError
-		c.out.Header().Set(upstreamStatusHeader, strconv.Itoa(c.reply.status))
+func (c *call) deliver(f *agent.Frame) error {
+	if c.screen != nil {
+		return c.deliverEvents(f, c.takeReleased(f))
 	}
+	return c.deliverEvents(f, []wire.Event{f.Event})
+}
+
+// deliverEvents sends each in the frame's place. It renders them all before it
+// sends one, as the caller may be slow. Those before an untranslatable one are still sent.
+func (c *call) deliverEvents(f *agent.Frame, events []wire.Event) (untranslatable error) {
+	size := 0
+	for i := range events {
+		f.Event = events[i]
+		if untranslatable = c.exchange.Render(f); untranslatable != nil {
+			events = events[:i]
+			break
+		}
+		events[i], size = f.Event, size+len(f.Raw)
+	}
+	f.Rewritten(size)
+	for _, f.Event = range events {
+		if c.Record.Content != nil {
+			c.capture(&c.Record.Content.Response, f.Raw)
+		}
+		if err := c.emit(f, nil); err != nil {
+			return err
+		}
+	}
+	return untranslatable
+}
+
+func (c *call) capture(into *string, data []byte) {
+	if room := trace.MaxContent - len(*into); len(data) > room {
+		data, c.Record.Content.Truncated = data[:room], true
+	}
+	*into += string(data)
 }

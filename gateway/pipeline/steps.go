@@ -1,7 +1,12 @@
 package pipeline
 
+import (
+	"portico/gateway/agent"
+	"portico/gateway/wire"
+)
+
 // A step does one thing to a call, or refuses it. A call takes its steps in the
-// order of this file, whichever door it came through, and is then recorded.
+// order of this file, whichever door it came through and whatever its agent's kind.
 type step func(*call) error
 
 var admission = []step{
@@ -15,50 +20,39 @@ var cardSteps = []step{
 	(*call).serveCard,
 }
 
-var remoteSteps = []step{
+var requestSteps = []step{
 	(*call).limitRate,
 	(*call).readEnvelope,
-	(*call).chooseEndpoint,
-	(*call).checkPush,
-	(*call).checkOwnership,
-	(*call).roomForRequest,
+	(*call).admit,
+	(*call).reserveRequest,
 	(*call).screenRequest,
-	(*call).resolveCredentials,
 	(*call).send,
-	(*call).passReply,
 }
 
-// A hosted agent keeps its conversations private itself, and needs no credentials.
-var hostedSteps = []step{
-	(*call).limitRate,
-	(*call).readEnvelope,
-	(*call).roomForRequest,
-	(*call).screenRequest,
-	(*call).askHosted,
-	(*call).passReply,
-}
-
-// replySteps are what passReply does to a plain reply, and to each event of a stream.
-var replySteps = []func(*call, *payload) error{
+// frameSteps are what send does to a whole reply, and to each event of a stream.
+var frameSteps = []func(*call, *agent.Frame) error{
 	(*call).inspect,
-	(*call).roomForReply,
-	(*call).hideSecrets,
-	(*call).commitOwnership, // Even a reply that is then blocked may repeat an id.
-	(*call).screenReply,
+	(*call).reserveFrame,
+	(*call).commit, // Even a reply that is then blocked may repeat an id.
+	(*call).screenFrame,
 	(*call).deliver,
 }
 
-func (c *call) run() error {
-	if err := c.take(admission); err != nil {
-		return err
+func (c *call) run(yield func(*agent.Frame, error) bool) {
+	c.yield = yield
+	c.begin()
+	defer c.release()
+	err := c.take(admission)
+	if err == nil && c.in.WantsCard {
+		err = c.take(cardSteps)
+	} else if err == nil {
+		err = c.take(requestSteps)
 	}
-	switch {
-	case c.wantsCard:
-		return c.take(cardSteps)
-	case c.Hosted:
-		return c.take(hostedSteps)
+	if err != nil {
+		c.refuse(err)
 	}
-	return c.take(remoteSteps)
+	c.record()
+	c.joinBurst() // net/http sends a small reply only once its handler returns.
 }
 
 func (c *call) take(steps []step) error {
@@ -70,10 +64,14 @@ func (c *call) take(steps []step) error {
 	return nil
 }
 
-func (c *call) pass(p *payload) error {
-	defer c.memory.Rewriting.Release()
-	for _, step := range replySteps {
-		if err := step(c, p); err != nil {
+func (c *call) pass(f *agent.Frame) error {
+	if f.Verbatim && c.screen == nil {
+		// No step could change or withhold this event, so it is read while it travels.
+		defer c.inspect(f) //nolint:errcheck // It only takes notes.
+		return c.deliverEvents(f, []wire.Event{f.Event})
+	}
+	for _, step := range frameSteps {
+		if err := step(c, f); err != nil {
 			return err
 		}
 	}

@@ -1,11 +1,10 @@
 package playground
 
 import (
-	"bytes"
+	"cmp"
 	"context"
-	"errors"
 	"fmt"
-	"io"
+	"maps"
 	"net/http"
 	"net/url"
 	"strings"
@@ -13,13 +12,11 @@ import (
 	"github.com/a2aproject/a2a-go/v2/a2a"
 
 	"portico/gateway/access"
+	"portico/gateway/agent"
 	"portico/gateway/fault"
 	"portico/gateway/pipeline"
 	"portico/gateway/wire"
 )
-
-// maxEvent only backs up the pipeline, which has already bounded each event.
-const maxEvent = 1 << 30
 
 // Viewer is shown an exchange as it happens.
 type Viewer interface {
@@ -44,7 +41,7 @@ type Progress struct {
 
 // Exchange makes one call as the principal. An error means that nothing was
 // sent, and that the viewer was shown nothing; a refusal is shown as a Problem.
-func (s Service) Exchange(ctx context.Context, p *access.Principal, agent Agent, in Input, viewer Viewer) error {
+func (s Service) Exchange(ctx context.Context, p *access.Principal, to Agent, in Input, viewer Viewer) error {
 	operation, params, parts, err := in.call()
 	if err != nil {
 		return err
@@ -53,87 +50,62 @@ func (s Service) Exchange(ctx context.Context, p *access.Principal, agent Agent,
 	if err != nil {
 		return fault.New(fault.InvalidInput, "That cannot be sent in %s: %s", in.Dialect, wire.AsError(err).Message)
 	}
-	route := out.URL(&url.URL{}).String()
-	request, err := http.NewRequestWithContext(ctx, out.Method, route, bytes.NewReader(out.Body))
-	if err != nil {
-		return err
-	}
-	request.Header.Set("Content-Type", wire.JSONType)
-	request.Header.Set(wire.VersionHeader, string(in.Dialect.Version()))
+	request := pipeline.NewRequest(in.Dialect, out)
 	if parts != nil {
 		viewer.Asked(parts)
 	}
-	viewer.Raw(string(operation), out.Method+" "+agent.URL+route+"\n"+headerLines(request.Header))
+	viewer.Raw(string(operation), out.Method+" "+to.URL+out.URL(&url.URL{}).String()+"\n"+headerLines(request.Header))
 	viewer.Raw("", string(out.Body))
 
 	answer := newTranscript(in.Conversation, viewer)
 	caller := pipeline.Caller{Principal: p, Via: "playground", FollowUp: operation == wire.CancelTask}
-	response, err := s.Pipeline.Transport(caller, agent.Address).RoundTrip(request)
-	if err == nil {
-		defer response.Body.Close()
-		err = answer.read(response, in.Dialect, operation)
+	var problem error
+	for f, err := range s.Pipeline.Do(ctx, caller, to.Address, request) {
+		if problem = answer.read(f, err); problem != nil && f.Streamed {
+			break
+		}
 	}
-	answer.finish(err)
+	answer.finish(problem)
 	return nil
 }
 
-func (t *transcript) read(response *http.Response, dialect wire.Dialect, operation wire.Operation) error {
-	t.progress.CallID = response.Header.Get("X-Portico-Call-Id")
-	t.viewer.Raw(fmt.Sprintf("%d %s", response.StatusCode, response.Status), headerLines(response.Header))
-	if strings.HasPrefix(response.Header.Get("Content-Type"), wire.EventStreamType) {
-		return t.readStream(response.Body, dialect)
+// read shows a frame, and words an error so that it says whose it is.
+func (t *transcript) read(f *agent.Frame, refusal error) (problem error) {
+	if t.progress.CallID == "" {
+		t.showHead(f, refusal)
 	}
-	body, err := io.ReadAll(response.Body)
-	if err != nil {
-		return errBrokeOff
+	for payload := range f.Payloads() {
+		title := ""
+		if f.IsEventStream() {
+			t.events++
+			title = fmt.Sprint("Event ", t.events)
+		}
+		t.viewer.Raw(title, string(payload))
+		result, err := f.Decode(payload)
+		if problem = err; problem != nil {
+			break
+		}
+		if event, ok := result.(a2a.Event); ok {
+			t.add(event)
+		}
 	}
-	t.viewer.Raw("", string(body))
-	if err := refusalIn(response, body); err != nil {
-		return err
+	switch told := wire.AsError(cmp.Or(refusal, problem)); {
+	case refusal != nil && told.Refusal() != "":
+		return fault.New(told.Refusal(), "Portico answered %s: %s", told.Refusal(), told.Message)
+	case told.Refusal() == "":
+		return agent.BadResponse("A2A error %d: %s", told.Code, told.Message)
 	}
-	result, err := wire.DecodeResult(dialect, operation, body)
-	if event, ok := result.(a2a.Event); ok && err == nil {
-		t.add(event)
-	}
-	return err
+	return problem
 }
 
-func (t *transcript) readStream(body io.Reader, dialect wire.Dialect) error {
-	events := wire.NewEventReader(body, maxEvent)
-	for number := 1; ; {
-		piece, err := events.Next()
-		switch {
-		case errors.Is(err, io.EOF):
-			return nil
-		case err != nil:
-			return errBrokeOff
-		case len(piece.Data) == 0:
-			continue
-		}
-		t.viewer.Raw(fmt.Sprint("Event ", number), string(piece.Data))
-		number++
-		event, err := wire.DecodeEvent(dialect, piece.Data)
-		if err != nil {
-			return err
-		}
-		t.add(event)
+func (t *transcript) showHead(f *agent.Frame, refusal error) {
+	t.progress.CallID = f.CallID().String()
+	header := http.Header{"Content-Type": {f.ContentType}, "X-Portico-Call-Id": {t.progress.CallID}}
+	maps.Copy(header, f.Header)
+	if reason := wire.AsError(refusal).Refusal(); refusal != nil && reason != "" {
+		header.Set("X-Portico-Error", string(reason))
 	}
-}
-
-var errBrokeOff = fault.New(fault.AgentUnreachable, "The reply broke off. Its trace has the cause.")
-
-// refusalIn words an error reply so that it says whose it is.
-func refusalIn(response *http.Response, body []byte) error {
-	told, reason := wire.DecodeError(body), response.Header.Get("X-Portico-Error")
-	switch {
-	case told != nil && reason != "":
-		return fault.New(fault.Reason(reason), "Portico answered %s: %s", reason, told.Message)
-	case told != nil:
-		return fault.New(fault.AgentBadResponse, "A2A error %d: %s", told.Code, told.Message)
-	case response.StatusCode >= http.StatusMultipleChoices:
-		return fault.New(fault.AgentBadResponse, "The agent answered with HTTP %d.", response.StatusCode)
-	}
-	return nil
+	t.viewer.Raw(fmt.Sprintf("%d %s", f.Status, http.StatusText(f.Status)), headerLines(header))
 }
 
 func headerLines(header http.Header) string {

@@ -20,7 +20,7 @@ type Service struct {
 	Access   *access.Service
 	Registry *registry.Service
 	Hosted   *hosted.Service
-	Pipeline *pipeline.Service
+	Pipeline *pipeline.Pipeline
 }
 
 // Agent is what the playground needs to know of an agent.

@@ -27,6 +27,7 @@ type transcript struct {
 	viewer   Viewer
 	earlier  []string
 	progress Progress
+	events   int
 	// contents hashes what this exchange has shown under each id, however it was cut up.
 	contents map[string]hash.Hash
 }

@@ -18,6 +18,7 @@ import (
 	"portico/gateway/egress"
 	"portico/gateway/guardrail"
 	"portico/gateway/relay"
+	"portico/gateway/remote"
 )
 
 // Options are the package's flags of `portico serve`.
@@ -35,6 +36,7 @@ type Deps struct {
 	Egress     *egress.Service
 	Guardrail  *guardrail.Service
 	Relay      *relay.Service
+	Remote     *remote.Service
 }
 
 // Service manages remote agents.
@@ -44,7 +46,7 @@ type Service struct {
 	// healthInterval is zero when checks are off.
 	healthInterval time.Duration
 	unchecked      chan agentKey
-	callables      *change.Cache[agentKey, *Callable]
+	callables      *change.Cache[agentKey, *remote.Agent]
 	moves          *change.Cache[string, moves]
 }
 

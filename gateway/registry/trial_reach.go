@@ -56,7 +56,7 @@ func reachedSteps(address *url.URL, route egress.Route) []Step {
 // knock connects to an address, and tells at which step that failed. What the
 // server makes of the request does not matter.
 func (t *trialRun) knock(ctx context.Context, address *url.URL, route egress.Route) (failedStep string, err error) {
-	ctx, cancel := context.WithTimeout(ctx, t.agent.patience())
+	ctx, cancel := context.WithTimeout(ctx, t.agent.timeout())
 	defer cancel()
 	var handshaking, connected atomic.Bool
 	ctx = httptrace.WithClientTrace(ctx, &httptrace.ClientTrace{

@@ -22,7 +22,7 @@ func (s *Service) credentialsOf(ctx context.Context, folder *access.Folder, slug
 	if err != nil {
 		return credential.Agent{}, err
 	}
-	return credential.Agent{Target: c.Endpoints[0].Target, Name: c.Name, Active: c.Active}, nil
+	return credential.Agent{Target: c.Endpoints[0].Target, Name: c.Name, Active: !c.Inactive}, nil
 }
 
 // ListMyAgents gives the agents that a principal may call under their own

@@ -15,9 +15,7 @@ func (s *spans) export(r *Record) {
 	}
 	ctx := context.WithValue(context.Background(), spanKey{}, r.Span)
 	if r.Span.ParentSpanID != [8]byte{} {
-		ctx = oteltrace.ContextWithRemoteSpanContext(ctx, oteltrace.NewSpanContext(oteltrace.SpanContextConfig{
-			TraceID: r.Span.TraceID, SpanID: r.Span.ParentSpanID, TraceFlags: oteltrace.TraceFlags(0).WithSampled(r.Span.Sampled),
-		}))
+		ctx = r.Span.asParent(ctx, r.Span.ParentSpanID)
 	}
 	kind := oteltrace.SpanKindServer
 	if r.ParentID != 0 {

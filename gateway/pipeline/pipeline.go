@@ -1,5 +1,5 @@
 // Package pipeline takes one call through its steps, in order: see steps.go.
-// HTTP callers, the playground and hosted agents' tools all enter here.
+// Every door, the playground and hosted agents' tools enter at [Pipeline.Do].
 package pipeline
 
 import (
@@ -10,12 +10,10 @@ import (
 	"time"
 
 	"portico/gateway/access"
+	"portico/gateway/agent"
 	"portico/gateway/change"
-	"portico/gateway/credential"
 	"portico/gateway/egress"
 	"portico/gateway/limit"
-	"portico/gateway/ownership"
-	"portico/gateway/registry"
 	"portico/gateway/trace"
 )
 
@@ -32,46 +30,61 @@ type Options struct {
 func (o Options) check() error {
 	switch {
 	case o.MaxBody <= 0, min(o.MaxJSONDepth, o.MaxStreams) <= 0, min(o.CallerTimeout, o.SilenceTimeout) <= 0:
-		return errors.New("--max-body, --max-json-depth, --max-streams, --caller-timeout and --silence-timeout must be above zero")
+		return errors.New("--max-body, --max-json-depth, --max-streams, --caller-timeout and --silence-timeout " +
+			"must be above zero")
 	case o.MemoryBudget < 4*o.MaxBody:
 		return errors.New("--memory-budget must be at least four times --max-body, as one caller gets a quarter of it")
 	}
 	return nil
 }
 
-// Deps are what the steps call on.
-type Deps struct {
-	Hub        *change.Hub
-	Access     *access.Service
-	Credential *credential.Service
-	Egress     *egress.Service
-	Ownership  *ownership.Service
-	Registry   *registry.Service
-	Trace      *trace.Service
+// Access is what a call needs of [access.Service].
+type Access interface {
+	Authenticate(ctx context.Context, org, tenant, authorization string) (*access.Principal, error)
+	Renew(context.Context, *access.Principal) (*access.Principal, error)
+	Authorize(context.Context, *access.Principal, string, access.Permissions) (*access.Folder, error)
+	Watch(context.Context, *access.Principal, string, access.Permissions, func(error)) (stop func())
+	TenantNamed(context.Context, string) (access.Tenant, error)
 }
 
-// Service runs calls.
-type Service struct {
-	Deps
+// Deps are what the steps call on.
+type Deps struct {
+	Hub    *change.Hub
+	Access Access
+	Egress *egress.Service
+	// Find gives one of a folder's agents from memory, or access.ErrNotFound.
+	Find   func(context.Context, *access.Folder, Address) (*agent.Agent, error)
+	Record func(*trace.Record)
+}
+
+// Pipeline runs calls.
+type Pipeline struct {
+	deps    Deps
 	options Options
-	host    Host
-	limiter *limiter
+	limiter *limit.Limiter
 	budget  *limit.Memory
 	running atomic.Int64
 }
 
-// New returns the service.
-func New(options Options, deps Deps) (*Service, error) {
-	return &Service{
-		Deps: deps, options: options, limiter: newLimiter(options.MaxStreams),
-		budget: limit.NewMemory(options.MemoryBudget),
+// New returns the pipeline.
+func New(options Options, deps Deps) (*Pipeline, error) {
+	return &Pipeline{
+		deps: deps, options: options,
+		limiter: limit.NewLimiter(options.MaxStreams), budget: limit.NewMemory(options.MemoryBudget),
 	}, options.check()
 }
 
 // Run shares rate limits with other replicas until ctx ends.
-func (s *Service) Run(ctx context.Context) error {
-	s.limiter.share(ctx, s.Hub)
+func (p *Pipeline) Run(ctx context.Context) error {
+	p.limiter.Share(ctx, p.deps.Hub)
 	return nil
+}
+
+// Drain waits until every running call has been recorded, or ctx ends.
+func (p *Pipeline) Drain(ctx context.Context) {
+	for p.running.Load() > 0 && ctx.Err() == nil {
+		time.Sleep(10 * time.Millisecond)
+	}
 }
 
 // busyAt is how many calls must be running before one waits for the others.
@@ -79,15 +92,8 @@ const busyAt = 8
 
 // joinBurst lets the other calls that are ready come as far as their own writes.
 // Waking the reader can cost more than a write, and a burst wakes it once.
-func (s *Service) joinBurst() {
-	if s.running.Load() >= busyAt {
+func (p *Pipeline) joinBurst() {
+	if p.running.Load() >= busyAt {
 		runtime.Gosched()
-	}
-}
-
-// Drain waits until every running call has been recorded, or ctx ends.
-func (s *Service) Drain(ctx context.Context) {
-	for s.running.Load() > 0 && ctx.Err() == nil {
-		time.Sleep(10 * time.Millisecond)
 	}
 }

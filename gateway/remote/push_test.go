@@ -1,12 +1,12 @@
-package pipeline
+package remote
 
 import (
 	"net/url"
 	"testing"
 
+	"portico/gateway/agent"
 	"portico/gateway/credential"
 	"portico/gateway/egress"
-	"portico/gateway/registry"
 	"portico/gateway/wire"
 )
 
@@ -21,12 +21,14 @@ func TestOnlyAPublicAgentTakesAnyPushURL(t *testing.T) {
 		{"172.16.0.1", "", false},
 		{"127.0.0.1:8080", "", false},
 	} {
-		c := call{
-			Service: &Service{Deps: Deps{Egress: &egress.Service{}}}, ctx: t.Context(), remote: &registry.Callable{},
-			request:  &wire.Request{Operation: wire.CreatePushConfig, PushURLs: []string{"https://hooks.example/done"}},
-			endpoint: &registry.Endpoint{Target: &credential.Target{URL: &url.URL{Host: want.host}, RelayID: want.relay}},
+		x := exchange{
+			Service: &Service{Egress: &egress.Service{}}, agent: &Agent{},
+			Call: &agent.Call{
+				Request: &wire.Request{Operation: wire.CreatePushConfig, PushURLs: []string{"https://hooks.example/done"}},
+			},
+			endpoint: &Endpoint{Target: &credential.Target{URL: &url.URL{Host: want.host}, RelayID: want.relay}},
 		}
-		if err := c.checkPush(); (err == nil) != want.passes {
+		if err := x.checkPush(t.Context()); (err == nil) != want.passes {
 			t.Errorf("%+v: got %v", want, err)
 		}
 	}

@@ -1,7 +1,6 @@
-package registry
+package remote
 
 import (
-	"context"
 	"crypto/rand"
 	"encoding/json"
 	"fmt"
@@ -11,8 +10,8 @@ import (
 
 	"github.com/tidwall/gjson"
 
+	"portico/gateway/agent"
 	"portico/gateway/card"
-	"portico/gateway/fault"
 	"portico/gateway/wire"
 )
 
@@ -42,10 +41,13 @@ type probeParams struct {
 	Tenant string `json:"tenant,omitempty"`
 }
 
-// probe asks an endpoint for a task that cannot exist, which starts no work. It
+// Asker sends a probe to an endpoint, by [Service.Fetch].
+type Asker func(card.Endpoint, wire.Outbound) (Answer, error)
+
+// Probe asks an endpoint for a task that cannot exist, which starts no work. It
 // returns a caveat if the agent answers but its dialect could not be confirmed.
-func (a asker) probe(ctx context.Context, r record, endpoint card.Endpoint) (caveat string, err error) {
-	claimed, status, err := a.tryDialect(ctx, r, endpoint)
+func Probe(endpoint card.Endpoint, ask Asker) (caveat string, err error) {
+	claimed, status, err := ask.tryDialect(endpoint)
 	if err != nil || claimed == understood {
 		return "", err
 	}
@@ -53,8 +55,8 @@ func (a asker) probe(ctx context.Context, r record, endpoint card.Endpoint) (cav
 		if dialect == wire.DialectOf(endpoint.Dialect.Binding(), endpoint.Dialect.Version()) {
 			continue
 		}
-		if other, _, _ := a.tryDialect(ctx, r, card.Endpoint{URL: endpoint.URL, Dialect: dialect}); other == understood {
-			return "", fault.New(fault.AgentBadResponse, "%s is registered as %s, but the agent answers there in %s. Set the endpoint override's dialect to %[3]s.",
+		if other, _, _ := ask.tryDialect(card.Endpoint{URL: endpoint.URL, Dialect: dialect}); other == understood {
+			return "", agent.BadResponse("%s is registered as %s, but the agent answers there in %s. Set the endpoint override's dialect to %[3]s.",
 				endpoint.URL, endpoint.Dialect, dialect)
 		}
 	}
@@ -62,21 +64,21 @@ func (a asker) probe(ctx context.Context, r record, endpoint card.Endpoint) (cav
 		return fmt.Sprintf("%s answers, but has no way to get a task, so %s could not be confirmed. If calls fail with an unknown method, override the dialect.",
 			endpoint.URL, endpoint.Dialect), nil
 	}
-	return "", fault.New(fault.AgentBadResponse,
+	return "", agent.BadResponse(
 		"%s answered a %s request with %d %s, and not as an A2A agent does. Check that the agent is running, or set the endpoint override's URL.",
 		endpoint.URL, endpoint.Dialect, status, http.StatusText(status))
 }
 
-func (a asker) tryDialect(ctx context.Context, r record, endpoint card.Endpoint) (recognition, int, error) {
+func (ask Asker) tryDialect(endpoint card.Endpoint) (recognition, int, error) {
 	request, err := probeRequest(endpoint)
 	if err != nil {
 		return notA2A, 0, err
 	}
-	reply, err := a.ask(ctx, r, checkedURL(endpoint.URL), endpoint.Dialect.Version(), request)
+	reply, err := ask(endpoint, request)
 	if err != nil {
 		return notA2A, 0, err
 	}
-	return recognize(endpoint.Dialect.Binding(), reply), reply.status, nil
+	return recognize(endpoint.Dialect.Binding(), reply), reply.Status, nil
 }
 
 func probeRequest(endpoint card.Endpoint) (wire.Outbound, error) {
@@ -98,9 +100,9 @@ func probeRequest(endpoint card.Endpoint) (wire.Outbound, error) {
 	return wire.Outbound{Method: http.MethodPost, ContentType: "application/json", Body: body}, err
 }
 
-func recognize(binding wire.Binding, reply answer) recognition {
-	body := gjson.ParseBytes(reply.body)
-	if !gjson.ValidBytes(reply.body) || !body.IsObject() {
+func recognize(binding wire.Binding, reply Answer) recognition {
+	body := gjson.ParseBytes(reply.Body)
+	if !gjson.ValidBytes(reply.Body) || !body.IsObject() {
 		return notA2A
 	}
 	if isRPC := body.Get("jsonrpc").Exists(); isRPC != (binding == wire.JSONRPC) {
@@ -115,9 +117,9 @@ func recognize(binding wire.Binding, reply answer) recognition {
 		}
 	}
 	switch {
-	case taskNotFound.Match(reply.body), reply.status == http.StatusOK && body.Get("status.state").Exists():
+	case taskNotFound.Match(reply.Body), reply.Status == http.StatusOK && body.Get("status.state").Exists():
 		return understood
-	case reply.status < http.StatusInternalServerError, reply.status == http.StatusNotImplemented:
+	case reply.Status < http.StatusInternalServerError, reply.Status == http.StatusNotImplemented:
 		return otherMethods
 	}
 	return notA2A

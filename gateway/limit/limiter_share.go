@@ -1,4 +1,4 @@
-package pipeline
+package limit
 
 import (
 	"context"
@@ -35,8 +35,8 @@ type streamReport struct {
 	At   time.Time
 }
 
-// share tells the other replicas of this one's usage, until ctx ends.
-func (l *limiter) share(ctx context.Context, hub *change.Hub) {
+// Share tells the other replicas of this one's usage, until ctx ends.
+func (l *Limiter) Share(ctx context.Context, hub *change.Hub) {
 	hub.Subscribe(usageTopic, func(message string) {
 		var reports []usage
 		if json.Unmarshal([]byte(message), &reports) == nil {
@@ -62,7 +62,7 @@ func (l *limiter) share(ctx context.Context, hub *change.Hub) {
 	}
 }
 
-func (l *limiter) untold(replica string) (reports []usage) {
+func (l *Limiter) untold(replica string) (reports []usage) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	for key, b := range l.buckets {
@@ -78,7 +78,7 @@ func (l *limiter) untold(replica string) (reports []usage) {
 	return reports
 }
 
-func (l *limiter) learn(reports []usage, now time.Time) {
+func (l *Limiter) learn(reports []usage, now time.Time) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	for _, report := range reports {
@@ -97,7 +97,7 @@ func (l *limiter) learn(reports []usage, now time.Time) {
 }
 
 // tidy forgets full buckets and silent replicas, and has stream counts repeated.
-func (l *limiter) tidy(now time.Time) {
+func (l *Limiter) tidy(now time.Time) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	maps.DeleteFunc(l.buckets, func(_ bucketKey, b *bucket) bool { return b.TokensAt(now) >= float64(b.Burst()) })

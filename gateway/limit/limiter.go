@@ -1,4 +1,4 @@
-package pipeline
+package limit
 
 import (
 	"cmp"
@@ -8,12 +8,11 @@ import (
 	"golang.org/x/time/rate"
 
 	"portico/gateway/fault"
-	"portico/gateway/limit"
 )
 
-// limiter holds each caller to an agent's rate limit and to the cap on open
+// Limiter holds each caller to an agent's rate limit and to the cap on open
 // streams. Replicas tell each other what they admitted: see limiter_share.go.
-type limiter struct {
+type Limiter struct {
 	maxStreams int
 
 	mu      sync.Mutex
@@ -28,7 +27,7 @@ type limiter struct {
 // bucketKey includes the limit, so that a changed limit starts afresh.
 type bucketKey struct {
 	Agent, Caller string
-	Limit         limit.Rate
+	Limit         Rate
 }
 
 type bucket struct {
@@ -39,14 +38,15 @@ type bucket struct {
 	latest time.Time
 }
 
-func newLimiter(maxStreams int) *limiter {
-	return &limiter{
+// NewLimiter returns a limiter that has admitted nothing.
+func NewLimiter(maxStreams int) *Limiter {
+	return &Limiter{
 		maxStreams: maxStreams, buckets: map[bucketKey]*bucket{}, streams: map[string]int{},
 		streamsChanged: map[string]bool{}, elsewhere: map[string]map[string]streamReport{},
 	}
 }
 
-func (l *limiter) bucket(key bucketKey) *bucket {
+func (l *Limiter) bucket(key bucketKey) *bucket {
 	b := l.buckets[key]
 	if b == nil {
 		b = &bucket{Limiter: rate.NewLimiter(rate.Limit(key.Limit.PerMinute)/60, cmp.Or(key.Limit.Burst, key.Limit.PerMinute))}
@@ -55,13 +55,14 @@ func (l *limiter) bucket(key bucketKey) *bucket {
 	return b
 }
 
-func (l *limiter) admit(key bucketKey, now time.Time) error {
-	if key.Limit.PerMinute == 0 {
+// Admit counts one call against the caller's limit for an agent, or refuses it.
+func (l *Limiter) Admit(agent, caller string, limit Rate, now time.Time) error {
+	if limit.PerMinute == 0 {
 		return nil
 	}
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	b := l.bucket(key)
+	b := l.bucket(bucketKey{Agent: agent, Caller: caller, Limit: limit})
 	if now.Before(b.latest) {
 		now = b.latest
 	}
@@ -70,12 +71,14 @@ func (l *limiter) admit(key bucketKey, now time.Time) error {
 		b.untold++
 		return nil
 	}
-	refusal := fault.New(fault.RateLimited, "You are over this agent's limit of %d calls a minute. Wait as Retry-After says.", key.Limit.PerMinute)
+	refusal := fault.New(fault.RateLimited,
+		"You are over this agent's limit of %d calls a minute. Wait as Retry-After says.", limit.PerMinute)
 	refusal.RetryAfter = time.Duration((1 - b.TokensAt(now)) / float64(b.Limit()) * float64(time.Second))
 	return refusal
 }
 
-func (l *limiter) openStream(caller string) error {
+// OpenStream counts one more of the caller's streams, or refuses it.
+func (l *Limiter) OpenStream(caller string) error {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	open := l.streams[caller]
@@ -92,7 +95,8 @@ func (l *limiter) openStream(caller string) error {
 	return nil
 }
 
-func (l *limiter) closeStream(caller string) {
+// CloseStream undoes OpenStream.
+func (l *Limiter) CloseStream(caller string) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	if l.streams[caller]--; l.streams[caller] == 0 {

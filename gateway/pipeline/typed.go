@@ -1,0 +1,124 @@
+package pipeline
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"iter"
+	"net/http"
+
+	"github.com/a2aproject/a2a-go/v2/a2a"
+	"github.com/a2aproject/a2a-go/v2/a2aevent"
+
+	"portico/gateway/access"
+	"portico/gateway/agent"
+	"portico/gateway/wire"
+)
+
+var errBrokenAnswer = agent.BadResponse("The agent's streamed answer broke off, or is out of order.")
+
+// NewRequest is the request of a caller in this process, as [wire.EncodeRequest] wrote it.
+func NewRequest(dialect wire.Dialect, out wire.Outbound) Request {
+	header := http.Header{"Content-Type": {wire.JSONType}}
+	header.Set(wire.VersionHeader, string(dialect.Version()))
+	line, isRoute := wire.NewRequest(out.Method, out.Path, out.RawQuery, header)
+	return Request{
+		Line: line, IsRoute: isRoute, Header: header, StatedVersion: dialect.Version(),
+		Body: bytes.NewReader(out.Body), Length: int64(len(out.Body)),
+	}
+}
+
+// Results is [Pipeline.Do] with types, for a caller that has a principal. Its params are
+// a2a-go's request for the operation, and go in a dialect that the agent speaks. It gives what
+// [agent.Frame.Decode] does: the one result, or each [a2a.Event] of a stream. An error ends it.
+func (p *Pipeline) Results(
+	ctx context.Context, caller Caller, to Address, operation wire.Operation, params any,
+) iter.Seq2[any, error] {
+	return func(yield func(any, error) bool) {
+		p.decode(ctx, caller, to, operation, params, func(result any, _ int, err error) bool { return yield(result, err) })
+	}
+}
+
+// Ask is [Pipeline.Results] for an operation that is answered with one task or message.
+// If the agent streams, the events are folded into their task.
+func (p *Pipeline) Ask(
+	ctx context.Context, caller Caller, to Address, operation wire.Operation, params any,
+) (answer a2a.SendMessageResult, err error) {
+	left := int(p.options.MaxBody)
+	p.decode(ctx, caller, to, operation, params, func(result any, streamed int, failure error) bool {
+		if left, err = left-streamed, failure; err == nil && left < 0 {
+			err = agent.BadResponse("The agent's streamed answer is larger than %s.", p.options.MaxBody)
+		}
+		if err == nil {
+			answer, err = fold(answer, result)
+		}
+		_, isLast := answer.(*a2a.Message)
+		return err == nil && (streamed == 0 || !isLast)
+	})
+	if err == nil && answer == nil {
+		err = errBrokenAnswer
+	}
+	return answer, err
+}
+
+func fold(earlier a2a.SendMessageResult, result any) (a2a.SendMessageResult, error) {
+	if whole, ok := result.(a2a.SendMessageResult); ok {
+		return whole, nil
+	}
+	update, ok := result.(a2a.Event)
+	if !ok {
+		return nil, agent.BadResponse("The agent answered with neither a task nor a message.")
+	}
+	task, _ := earlier.(*a2a.Task)
+	ids := update.TaskInfo()
+	task, err := a2aevent.ApplyShallowUpdate(cmp.Or(task, &a2a.Task{ID: ids.TaskID, ContextID: ids.ContextID}), update)
+	if err != nil {
+		return nil, errBrokenAnswer.Because(err)
+	}
+	return task, nil
+}
+
+// decode also gives the size of each streamed event.
+func (p *Pipeline) decode(
+	ctx context.Context, caller Caller, to Address, operation wire.Operation, params any,
+	yield func(result any, streamed int, err error) bool,
+) {
+	dialect := p.dialectOf(ctx, caller.Principal, to, operation)
+	out, err := wire.EncodeRequest(dialect, operation, nil, params, "")
+	if err != nil {
+		yield(nil, 0, err)
+		return
+	}
+	for f, err := range p.Do(ctx, caller, to, NewRequest(dialect, out)) {
+		if err != nil {
+			yield(nil, 0, err)
+			return
+		}
+		for payload := range f.Payloads() {
+			result, err := f.Decode(payload)
+			streamed := 0
+			if f.Streamed {
+				streamed = len(payload)
+			}
+			if yield(result, streamed, err) && err == nil {
+				continue
+			}
+			if f.Streamed { // A whole reply has ended anyway, and must not look canceled.
+				return
+			}
+			break
+		}
+	}
+}
+
+// dialectOf leaves every refusal to the call itself, which records it.
+func (p *Pipeline) dialectOf(ctx context.Context, who *access.Principal, to Address, op wire.Operation) wire.Dialect {
+	if folder, err := p.deps.Access.Authorize(ctx, who, to.FolderKey, access.FolderAccess); err == nil {
+		if found, err := p.deps.Find(ctx, folder, to); err == nil {
+			if dialect, ok := wire.Prefer(found.Dialects, op); ok {
+				return dialect
+			}
+		}
+	}
+	return wire.JSONRPC10
+}

@@ -1,0 +1,114 @@
+package registry
+
+import (
+	"context"
+	"errors"
+	"net/http"
+	"net/url"
+	"time"
+	"unicode"
+	"unicode/utf8"
+
+	"portico/gateway/access"
+	"portico/gateway/card"
+	"portico/gateway/credential"
+	"portico/gateway/fault"
+	"portico/gateway/limit"
+	"portico/gateway/remote"
+	"portico/gateway/wire"
+)
+
+// askTimeout bounds one card request or probe, its token and its body included.
+const askTimeout = 20 * time.Second
+
+// asker sends the registry's own requests to agents, with the credentials that a
+// call by its principal would have. With none it acts for the health check.
+type asker struct {
+	*Service
+	principal *access.Principal
+	// detached, if set, gives the credentials in place of what is stored.
+	detached func(context.Context) (credential.Credentials, error)
+}
+
+func (s *Service) as(p *access.Principal) asker { return asker{Service: s, principal: p} }
+
+// answer is an agent's reply, read whole.
+type answer struct {
+	status int
+	body   []byte
+	// secrets were sent with the request, and the body may repeat them.
+	secrets []string
+}
+
+// credentialError marks a request that failed over its credentials: they could
+// not be had, or the agent refused them.
+type credentialError struct {
+	error
+	refused bool
+}
+
+func (e credentialError) Unwrap() error { return e.error }
+
+func (a asker) resolve(ctx context.Context, target *credential.Target) (creds credential.Credentials, err error) {
+	switch {
+	case a.detached != nil:
+		creds, err = a.detached(ctx)
+	case a.principal == nil:
+		creds, err = a.Credential.ResolveBackground(ctx, target)
+	default:
+		creds, err = a.Credential.Resolve(ctx, a.principal, target)
+	}
+	if err != nil {
+		return creds, credentialError{error: err}
+	}
+	return creds, nil
+}
+
+// ask sends one read to one of the agent's URLs. A 401 or 403 is a credentialError.
+func (a asker) ask(ctx context.Context, r record, address *url.URL, v wire.Version, out wire.Outbound) (answer, error) {
+	ctx, cancel := context.WithTimeout(ctx, r.timeout())
+	defer cancel()
+	target := r.target(address)
+	creds, err := a.resolve(ctx, target)
+	if err != nil {
+		return answer{}, err
+	}
+	route := remote.Route{Principal: a.principal, Target: target, Credentials: creds}
+	reply, err := a.Remote.Fetch(ctx, route, v, out, a.maxCardSize)
+	switch {
+	case reply.Status == http.StatusUnauthorized, reply.Status == http.StatusForbidden:
+		err = credentialError{err, true}
+	case errors.Is(err, limit.ErrTooLarge):
+		err = fault.New(fault.AgentBadResponse, "%s", sentence(a.errCardTooLarge()))
+	}
+	return answer{status: reply.Status, body: reply.Body, secrets: creds.Secrets}, err
+}
+
+func (a asker) probe(ctx context.Context, r record, endpoint card.Endpoint) (caveat string, err error) {
+	return remote.Probe(endpoint, func(at card.Endpoint, out wire.Outbound) (remote.Answer, error) {
+		reply, err := a.ask(ctx, r, checkedURL(at.URL), at.Dialect.Version(), out)
+		return remote.Answer{Status: reply.status, Body: reply.body}, err
+	})
+}
+
+func (r record) timeout() time.Duration {
+	if own := time.Duration(r.settings.TimeoutSeconds) * time.Second; own > 0 {
+		return min(own, askTimeout)
+	}
+	return askTimeout
+}
+
+// explain words a failure for someone who manages the agent, and so may see addresses.
+func explain(err error) string {
+	known := fault.From(err)
+	if _, foreign := errors.AsType[*ForeignEndpointError](err); foreign || known.Reason == fault.Internal || known.Reason == fault.StorageUnavailable {
+		return known.Message
+	}
+	return known.Error()
+}
+
+// sentence words a Go error for a page.
+func sentence(err error) string {
+	first, size := utf8.DecodeRuneInString(err.Error())
+	return string(unicode.ToUpper(first)) + err.Error()[size:] + "."
+}

@@ -1,0 +1,100 @@
+package remote
+
+import (
+	"context"
+	"net/url"
+	"slices"
+
+	"portico/gateway/agent"
+	"portico/gateway/egress"
+	"portico/gateway/ownership"
+	"portico/gateway/wire"
+)
+
+// Admit implements [agent.Backend].
+func (a *Agent) Admit(ctx context.Context, call *agent.Call) (agent.Exchange, error) {
+	x := &exchange{Service: a.service, Call: call, agent: a}
+	if err := x.chooseEndpoint(); err != nil {
+		return nil, err
+	}
+	if err := x.checkPush(ctx); err != nil {
+		return nil, err
+	}
+	return x, x.checkOwnership(ctx)
+}
+
+func (x *exchange) chooseEndpoint() error {
+	a, request := x.agent, x.Request
+	dialect, translate, err := request.Choose(a.Dialects, a.Bridge)
+	if err != nil {
+		return err
+	}
+	// Portico cannot tell whose task a method that it does not know is about.
+	if request.Operation == "" && !a.SharedTasks && !slices.Contains(a.ExtraMethods, request.Method) {
+		return wire.Errorf(wire.CodeMethodNotFound,
+			"%.60q is not a method of A2A. If the agent has it, add it to the agent's extraMethods.", request.Method)
+	}
+	x.endpoint = a.Endpoints[slices.Index(a.Dialects, dialect)]
+	if translate {
+		x.translator = &wire.Translator{
+			Caller: request, Agent: dialect, Tenant: x.endpoint.Tenant,
+			NoStreaming: !a.Published.Capabilities(dialect.Version()).Streaming,
+		}
+		x.Record.AgentDialect = string(dialect)
+	}
+	x.Decodes = translate || request.Operation == wire.ListTasks
+	return nil
+}
+
+// checkPush guards push notifications, which the agent sends itself, around Portico.
+func (x *exchange) checkPush(ctx context.Context) error {
+	if len(x.Request.PushURLs) == 0 && !x.Request.Operation.IsPush() {
+		return nil
+	}
+	if x.agent.Screen.WithholdsReplies() {
+		return wire.Errorf(wire.CodePushNotSupported,
+			"This agent's replies are screened, and push notifications would go around that. Stream the task, or poll it.")
+	}
+	unlisted := slices.ContainsFunc(x.Request.PushURLs, func(address string) bool {
+		u, err := url.Parse(address)
+		return err != nil || u.User != nil || !slices.Contains(x.agent.PushOrigins, egress.Origin(u))
+	})
+	if to := x.endpoint.Target; unlisted && (to.RelayID != "" || x.Egress.IsPrivate(ctx, to.URL.Hostname())) {
+		return wire.Errorf(wire.CodeInvalidParams, "This agent is on a private network, so it may post only to the "+
+			"origins in its pushOrigins. Ask for this URL's origin to be added.")
+	}
+	return nil
+}
+
+func (x *exchange) checkOwnership(ctx context.Context) error {
+	x.scope = ownership.Scope{TenantID: x.Folder.TenantID, PrincipalID: x.Principal.ID, Shared: x.agent.SharedTasks}
+	x.scope.Current, x.scope.Former, x.scope.Linked = x.agent.Destinations(x.Record.StartedAt)
+	x.owned = x.Ownership.Replies(x.scope, x.Request)
+	var conversations []string
+	for _, name := range x.agent.ConversationHeaders {
+		conversations = append(conversations, x.Header.Values(name)...)
+	}
+	upstream := ownership.Agent{
+		Dialect: x.endpoint.Dialect, Tenant: x.endpoint.Tenant,
+		Send: func(out wire.Outbound) (int, []byte, error) { return x.lookUp(ctx, out) },
+	}
+	if err := x.Ownership.Check(ctx, x.scope, x.Request, conversations, upstream); err != nil {
+		return err
+	}
+	return x.Ownership.Ready(ctx, x.scope, x.Request)
+}
+
+// lookUp sends a request of Portico's own, ahead of the caller's. The trace stays
+// that of the caller's request.
+func (x *exchange) lookUp(ctx context.Context, out wire.Outbound) (status int, body []byte, err error) {
+	before := x.Record.Details
+	x.lookingUp = true
+	defer func() {
+		x.closeReply()
+		x.lookingUp, x.Record.Details = false, before
+	}()
+	if err = x.resolveCredentials(ctx); err == nil {
+		err = x.read(ctx, out)
+	}
+	return x.frame.Status, x.frame.Data, err
+}

@@ -1,0 +1,85 @@
+// Package remote is the backend of agents that run elsewhere. It chooses the endpoint,
+// keeps callers' tasks apart, adds credentials, and translates between dialects.
+package remote
+
+import (
+	"net/http"
+	"slices"
+	"sync"
+	"time"
+
+	"portico/gateway/access"
+	"portico/gateway/agent"
+	"portico/gateway/card"
+	"portico/gateway/credential"
+	"portico/gateway/egress"
+	"portico/gateway/ownership"
+	"portico/gateway/wire"
+)
+
+// Service is what all remote agents share.
+type Service struct {
+	Credential *credential.Service
+	Egress     *egress.Service
+	Ownership  *ownership.Service
+}
+
+// Settings are those of a remote agent's that its calls obey.
+type Settings struct {
+	TimeoutSeconds      int
+	ForwardHeaders      []string
+	ConversationHeaders []string
+	PushOrigins         []string
+	Bridge              bool
+	SharedTasks         bool
+	ExtraMethods        []string
+}
+
+// Agent is a remote agent with everything that a call needs worked out. It is
+// shared between calls: never change it.
+type Agent struct {
+	agent.Agent
+	Settings
+	Description string
+	// URL is the agent's URL at Portico.
+	URL string
+	// Published is the stored card, with the agent's own addresses.
+	Published *card.Card
+	// Endpoints has one endpoint for each of Dialects, in the same order.
+	Endpoints []*Endpoint
+	// Destinations names where its tasks may be owned, as an [ownership.Scope] does.
+	Destinations func(now time.Time) (current, former, linked []string)
+
+	service        *Service
+	card03, card10 func() ([]byte, error)
+}
+
+// Endpoint is where calls in one dialect are sent.
+type Endpoint struct {
+	card.Endpoint
+	Destination credential.Destination
+	Target      *credential.Target
+}
+
+// Ready completes an agent, which then is its own backend.
+func (s *Service) Ready(a *Agent) *Agent {
+	a.service, a.Backend, a.Needs, a.AnyDialect = s, a, access.AgentsView, a.Bridge
+	a.ForwardHeaders, a.ConversationHeaders = canonical(a.ForwardHeaders), canonical(a.ConversationHeaders)
+	for _, endpoint := range a.Endpoints {
+		a.Dialects = append(a.Dialects, endpoint.Dialect)
+	}
+	a.card03 = sync.OnceValues(func() ([]byte, error) { return a.serve(wire.V03) })
+	a.card10 = sync.OnceValues(func() ([]byte, error) { return a.serve(wire.V10) })
+	return a
+}
+
+// canonical gives header names in the form that indexes an [http.Header].
+func canonical(names []string) []string {
+	var keys []string
+	for _, name := range names {
+		if key := http.CanonicalHeaderKey(name); !slices.Contains(keys, key) {
+			keys = append(keys, key)
+		}
+	}
+	return keys
+}

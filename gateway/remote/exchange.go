@@ -1,0 +1,183 @@
+package remote
+
+import (
+	"cmp"
+	"context"
+	"io"
+	"iter"
+	"net/http"
+	"net/http/httptrace"
+	"time"
+
+	"portico/gateway/agent"
+	"portico/gateway/credential"
+	"portico/gateway/ownership"
+	"portico/gateway/trace"
+	"portico/gateway/wire"
+)
+
+// exchange is one call to a remote agent, which may take several requests.
+type exchange struct {
+	*Service
+	*agent.Call
+	agent    *Agent
+	endpoint *Endpoint
+	// translator is nil if the agent speaks the caller's dialect.
+	translator  *wire.Translator
+	scope       ownership.Scope
+	owned       ownership.Replies
+	lookingUp   bool
+	credentials credential.Credentials
+
+	// These are of the latest request. The frame's header is still the agent's own until it is passed on.
+	sent   request
+	frame  agent.Frame
+	source io.ReadCloser
+	// stream is the source without its compression, if it holds events.
+	stream    io.Reader
+	idleTimer *time.Timer
+}
+
+// Send implements [agent.Exchange].
+func (x *exchange) Send(ctx context.Context) iter.Seq2[*agent.Frame, error] {
+	return func(yield func(*agent.Frame, error) bool) {
+		defer x.closeReply()
+		if err := x.ask(ctx); err != nil {
+			yield(nil, err)
+			return
+		}
+		f := &x.frame
+		f.Header, f.Foreign = x.callerHeaders(), x.translator != nil
+		if f.Status >= http.StatusBadRequest {
+			x.Record.Outcome = trace.AgentError
+		}
+		// A stream's first frame is empty, so that the caller gets the head at once.
+		if yield(f, nil) && f.Streamed {
+			x.passEvents(ctx, yield)
+		}
+	}
+}
+
+// ask leaves the reply, or the head of its stream, in x.frame.
+func (x *exchange) ask(ctx context.Context) error {
+	if err := x.resolveCredentials(ctx); err != nil {
+		return err
+	}
+	operation := x.Request.Operation
+	if operation == wire.ListTasks {
+		return x.listOwnTasks(ctx)
+	}
+	out, err := x.prepare()
+	if err != nil {
+		return err
+	}
+	x.Rewritten()
+	switch err := x.roundTrip(ctx, out, operation.Reads()); {
+	case err != nil:
+		return err
+	case x.frame.Streamed && operation == wire.GetExtendedCard:
+		return agent.BadResponse("The agent answered with a stream where A2A has a card. Check the dialect of its endpoint.")
+	case !x.frame.Streamed && x.translator != nil && operation.Sends():
+		return x.awaitTask(ctx)
+	}
+	return nil
+}
+
+func (x *exchange) resolveCredentials(ctx context.Context) error {
+	err := x.renewCredentials(ctx)
+	x.Record.CredentialSource, x.Record.Timings.Credentials = x.credentials.Source, x.Record.Elapsed()
+	if err == nil && x.credentials.Personal && x.AllowPersonal != nil {
+		return x.AllowPersonal(ctx)
+	}
+	return err
+}
+
+func (x *exchange) renewCredentials(ctx context.Context) (err error) {
+	x.credentials, err = x.Credential.Resolve(ctx, x.Principal, x.endpoint.Target)
+	x.Secrets = x.credentials.Secrets
+	return err
+}
+
+func (x *exchange) prepare() (wire.Outbound, error) {
+	if x.translator != nil {
+		return x.translator.Request()
+	}
+	return x.Request.Forward(x.endpoint.Tenant)
+}
+
+// listOwnTasks pages through the agent's list, as far as it takes to fill a
+// page with the caller's own tasks.
+func (x *exchange) listOwnTasks(ctx context.Context) error {
+	status, body, err := x.Ownership.ListTasks(ctx, x.scope, x.Request, x.endpoint.Dialect, x.endpoint.Tenant,
+		func(out wire.Outbound) (int, []byte, error) {
+			err := x.read(ctx, out)
+			return x.frame.Status, x.frame.Data, err
+		})
+	header := x.frame.Header
+	x.frame = x.NewFrame(status, cmp.Or(x.frame.ContentType, wire.JSONType))
+	x.frame.Header = header
+	x.frame.SetData(body)
+	return err
+}
+
+// awaitTask polls a task that the agent only acknowledged, for a caller that asked to
+// wait. The wait counts as silence: after it, the caller gets the task as it stands.
+func (x *exchange) awaitTask(ctx context.Context) error {
+	deadline := time.Now().Add(x.idleTimeout())
+	var task wire.Summary
+	underWay := func() (bool, error) {
+		task, _ = wire.Inspect(x.Request.Operation, x.frame.Data) // What cannot be read is refused when it is rendered.
+		if !x.translator.ShouldWait(task) || time.Now().After(deadline) {
+			return false, nil
+		}
+		_, err := x.commitOwnership(ctx, task, nil) // The caller may not stay.
+		return true, err
+	}
+	if wait, err := underWay(); !wait || err != nil {
+		return err
+	}
+	return agent.AwaitTask(ctx, func() (bool, error) {
+		poll, err := x.translator.Poll(task.TaskID)
+		if err == nil {
+			err = x.renewCredentials(ctx) // A token may have expired meanwhile.
+		}
+		if err == nil {
+			err = x.read(ctx, poll)
+		}
+		if err != nil {
+			return false, err
+		}
+		return underWay()
+	})
+}
+
+// read gets a task, or a page of tasks.
+func (x *exchange) read(ctx context.Context, out wire.Outbound) error {
+	err := x.roundTrip(ctx, out, true)
+	if err == nil && x.frame.Streamed {
+		return agent.BadResponse("The agent answered with a stream where A2A has none. Check the dialect of its endpoint.")
+	}
+	return err
+}
+
+// roundTrip sends one request, and leaves its reply in x.frame.
+func (x *exchange) roundTrip(ctx context.Context, out wire.Outbound, reads bool) error {
+	x.closeReply()
+	x.sent = request{Outbound: out, header: x.agentHeaders(), reads: reads}
+	x.startIdleTimer()
+	ctx = httptrace.WithClientTrace(ctx, &httptrace.ClientTrace{GotConn: x.connected})
+	response, err := x.send(ctx, Route{x.Principal, x.endpoint.Target, x.credentials}, &x.sent)
+	if err != nil {
+		return err
+	}
+	if x.Request.Operation != wire.ListTasks && !x.lookingUp { // A listing may ask again.
+		x.DropRequest() // Its reply may need the same room.
+	}
+	return x.receive(ctx, response)
+}
+
+func (x *exchange) connected(httptrace.GotConnInfo) {
+	if !x.Record.Contacted {
+		x.Record.Contacted, x.Record.Timings.Connected = true, x.Record.Elapsed()
+	}
+}
