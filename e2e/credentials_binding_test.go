@@ -47,6 +47,14 @@ func (s bindingScene) theirsGotNothing() {
 	}
 }
 
+// unavailable looks at what their server got. Counting requests would also count health checks.
+func (s bindingScene) unavailable(caller *harness.Client, agent harness.Agent) harness.Reply {
+	s.t.Helper()
+	reply := caller.Send(agent.URL, "hello").Refused(http.StatusBadGateway, "CREDENTIAL_UNAVAILABLE")
+	s.theirsGotNothing()
+	return reply
+}
+
 func (s bindingScene) theirsGets(agent harness.Agent, want string) {
 	s.t.Helper()
 	s.developer.Send(agent.URL, "hello").OK()
@@ -142,7 +150,6 @@ func bindingIgnoresEarlierAgents(s bindingScene) {
 	stillWaits := func() {
 		s.t.Helper()
 		s.unavailable(s.Admin, planted).Has("not approved").Lacks(s.theirs.URL)
-		s.theirsGotNothing()
 	}
 	remove := func(asset string) { s.Admin.Do(http.MethodDelete, asset, nil).OK() }
 
@@ -185,7 +192,6 @@ func bindingAfterDisplacement(s bindingScene) {
 	patchAs(s.developer, asset, harness.JSON{"value": "made-up-again"}).OK()
 	patchAs(s.Admin, asset, harness.JSON{"value": boundValue}).Is("waiting.0.origin", s.theirs.URL)
 	s.unavailable(s.developer, planted)
-	s.theirsGotNothing()
 	s.arrives(s.Admin, real, "X-Key", boundValue)
 }
 
@@ -246,7 +252,6 @@ func bindingAfterRenaming(s bindingScene) {
 	patchAs(s.developer, precious, harness.JSON{"name": "Key"}).OK()
 	patchAs(s.Admin, precious, harness.JSON{"value": "****"}).OK()
 	s.unavailable(s.developer, agent)
-	s.theirsGotNothing()
 }
 
 func bindingOptsOut(s bindingScene) {
