@@ -52,7 +52,7 @@ type document struct {
 	// hasData is set if it has a data part.
 	hasData bool
 	// encodesOnce is set once a file has shown that its agent puts no base64 inside base64.
-	encodesOnce bool
+	encodesOnce *bool
 	// read is the set of places that held text.
 	read        place
 	unreadFiles int
@@ -108,6 +108,8 @@ type part struct {
 	original, text []byte
 	// encode is set for a file, and turns its text into that string.
 	encode func(text []byte) []byte
+	// wrapped is set for base64 inside base64. If that is a guess, the next part is the same string read once.
+	wrapped, guessed bool
 }
 
 func (p *part) where() place {
@@ -149,17 +151,19 @@ func (d *document) agentsTextLength() (length int) {
 func (d *document) render() []byte {
 	edits := d.edits
 	for p := range d.allParts {
-		if !bytes.Equal(p.text, p.original) {
+		if misread := p.guessed && *d.encodesOnce; !misread && !bytes.Equal(p.text, p.original) {
 			edits = append(edits, edit{p.start, p.end, p.json()})
 		}
 	}
 	if len(edits) == 0 {
 		return d.raw
 	}
-	slices.SortFunc(edits, func(a, b edit) int { return cmp.Compare(a.start, b.start) })
+	slices.SortStableFunc(edits, func(a, b edit) int { return cmp.Compare(a.start, b.start) })
 	out, from := make([]byte, 0, len(d.raw)), 0
 	for _, e := range edits {
-		out, from = append(append(out, d.raw[from:e.start]...), e.with...), e.end
+		if e.start >= from {
+			out, from = append(append(out, d.raw[from:e.start]...), e.with...), e.end
+		}
 	}
 	return append(out, d.raw[from:]...)
 }

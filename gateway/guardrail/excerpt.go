@@ -68,7 +68,9 @@ func (e *excerpt) addEvent(doc *document) {
 		if own.answer = false; own.artifactID != "" && len(own.artifactID) <= maxIDBytes {
 			e.extend(own, 0, text)
 		}
-		e.extend(thread{carrier: own.carrier}, 0, text)
+		for _, part := range p.parts {
+			e.extend(thread{carrier: threadOf(p, part).carrier}, 0, part.text)
+		}
 	}
 }
 

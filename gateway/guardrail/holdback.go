@@ -2,6 +2,7 @@ package guardrail
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -14,7 +15,7 @@ const (
 	// maxIDBytes bounds the ids that each of them keeps, which the memory budget does not see.
 	maxIDBytes = 16 << 10
 	// stepDigits is how many digits may end a note that goes on before its carrier says more, as in "Step 12".
-	stepDigits = 3
+	stepDigits = 2
 )
 
 var errLongIDs = fmt.Errorf("an event's ids are longer than %d KiB", maxIDBytes>>10)
@@ -32,8 +33,8 @@ type holdback struct {
 	// queue holds the events that wait, oldest first, and queued their size.
 	queue  []*waiting
 	queued int
-	// aside holds the ends of artifacts that have paused, which later events pass.
-	aside []*waiting
+	// aside holds the events of each text that has paused, which other texts pass.
+	aside [][]*waiting
 	out   [][]byte
 }
 
@@ -83,9 +84,9 @@ func (h *holdback) release() (out [][]byte, err error) {
 		h.rule.count(h.first.entity, h.first.where, h.report)
 		return nil, h.rule.refusal(h.first.entity)
 	}
-	h.drain()
+	err = h.drain()
 	out, h.out = h.out, nil
-	return out, nil
+	return out, err
 }
 
 func (h *holdback) closeAll() {
@@ -98,8 +99,7 @@ func (h *holdback) closeAll() {
 
 func (h *holdback) follow(doc *document) error {
 	w := &waiting{doc: doc, artifactID: bytes.Clone(doc.chunkOf), size: len(doc.raw), since: time.Now()}
-	h.recall(doc)
-	for _, p := range inReadingOrder(doc.passages) {
+	for _, p := range h.readPastTurns(w) {
 		if len(doc.callID)+len(doc.taskID)+len(doc.contextID)+len(p.artifactID) > maxIDBytes {
 			return h.rule.unreadable(errLongIDs)
 		}
@@ -113,9 +113,32 @@ func (h *holdback) follow(doc *document) error {
 		}
 		w.parts, w.pieces = append(w.parts, p.parts...), append(w.pieces, h.add(p, own, doc.appends)...)
 	}
+	h.recall(func(text []*waiting) bool { return doc.isTask() || slices.ContainsFunc(text, w.sharesText) })
 	h.queue, h.queued = append(h.queue, w), h.queued+w.size
 	h.endTexts(doc, w)
 	return nil
+}
+
+// readPastTurns reads a task's history up to the caller's last message by itself, as that
+// neither continues nor ends what the stream holds. It returns the passages that are left.
+func (h *holdback) readPastTurns(w *waiting) []*passage {
+	passages := inReadingOrder(w.doc.passages)
+	if !w.doc.isTask() {
+		return passages
+	}
+	for _, l := range h.shared() {
+		l.lastWasToken = false // A task starts its text afresh.
+	}
+	n := len(passages)
+	for n > 0 && !passages[n-1].isUsers() {
+		n--
+	}
+	past := newJoiner(h.rule)
+	for _, p := range passages[:n] {
+		w.parts, w.pieces = append(w.parts, p.parts...), append(w.pieces, past.add(p, nil, false)...)
+	}
+	h.first = cmp.Or(h.first, past.first)
+	return passages[n:]
 }
 
 // endTexts lets go of what an event shows to be over, or likely so.
@@ -136,11 +159,15 @@ func (h *holdback) endTexts(doc *document, w *waiting) {
 		current = h.byCarrier[threadOf(w.last, w.parts[len(w.parts)-1]).carrier]
 	}
 	for _, l := range h.shared() {
+		turned := current != nil && l != current && l != h.all
 		switch {
-		case doc.lastChunk && doc.appends, current == nil && (doc.hasData || doc.unreadFiles > 0):
+		case doc.lastChunk && doc.appends && l.last.artifactID == string(doc.chunkOf):
 			l.concedeSlight(0)
-		case doc.isTask() && w.own == nil, // A caller waits for its task's id.
-			current != nil && l != current && l != h.all:
+		case l.flows || len(l.held()) == 0:
+		case turned && bytes.HasSuffix(current.text, l.held()): // Some agents send each token by two carriers.
+			l.flows, current.flows = true, true
+		case turned, current == nil && (doc.hasData || doc.unreadFiles > 0),
+			doc.isTask() && w.own == nil: // A caller waits for its task's id.
 			l.concedeSlight(stepDigits)
 		}
 	}

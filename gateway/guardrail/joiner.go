@@ -1,8 +1,11 @@
 package guardrail
 
 import (
+	"bytes"
 	"cmp"
 	"slices"
+
+	"portico/gateway/guardrail/detect"
 )
 
 // carrier is a kind of thing in which an agent sends text.
@@ -13,6 +16,8 @@ const (
 	byStatus
 	byArtifact
 	byFile
+	// byWrappedFile is a file with base64 inside its base64.
+	byWrappedFile
 	carriers
 )
 
@@ -27,6 +32,8 @@ type thread struct {
 func threadOf(p *passage, of *part) thread {
 	t := thread{artifactID: string(p.artifactID), answer: p.answer}
 	switch {
+	case of.wrapped:
+		t.carrier = byWrappedFile
 	case of.encode != nil:
 		t.carrier = byFile
 	case p.source == fromArtifact:
@@ -41,6 +48,7 @@ func threadOf(p *passage, of *part) thread {
 // of it as it comes, all that one carrier brings, and each artifact by itself.
 type joiner struct {
 	rule      *activeRule
+	scanner   sharedScanner
 	all       *lane
 	byCarrier [carriers]*lane
 	// first is the first match, if there is one.
@@ -52,8 +60,27 @@ type firstMatch struct {
 	where  place
 }
 
+// sharedScanner remembers its last answer, since the lanes of a reply mostly hold the same text.
+type sharedScanner struct {
+	detect.Scanner
+	text          []byte
+	from, decided int
+	found         []detect.Span
+}
+
+func (s *sharedScanner) Scan(text []byte, from int, final bool) ([]detect.Span, int) {
+	if final {
+		return s.Scanner.Scan(text, from, true)
+	}
+	if s.text == nil || from != s.from || !bytes.Equal(text, s.text) {
+		s.text, s.from = text, from
+		s.found, s.decided = s.Scanner.Scan(text, from, false)
+	}
+	return s.found, s.decided
+}
+
 func newJoiner(rule *activeRule) *joiner {
-	j := &joiner{rule: rule}
+	j := &joiner{rule: rule, scanner: sharedScanner{Scanner: rule.scanner}}
 	j.all = j.newLane()
 	for i := range j.byCarrier {
 		j.byCarrier[i] = j.newLane()
@@ -62,7 +89,7 @@ func newJoiner(rule *activeRule) *joiner {
 }
 
 func (j *joiner) newLane() *lane {
-	return &lane{rule: j.rule, matched: func(entity string, where place) {
+	return &lane{rule: j.rule, scanner: &j.scanner, matched: func(entity string, where place) {
 		j.first = cmp.Or(j.first, &firstMatch{entity, where})
 	}}
 }
@@ -85,7 +112,7 @@ func (j *joiner) add(p *passage, own *lane, appends bool) []*piece {
 	var whole []byte
 	if !appends {
 		whole = p.text()
-		if own != nil && own.followRepeat(whole) == 0 {
+		if own != nil && own.followRepeat(whole, p.source) == 0 {
 			own.close()
 		}
 	}
@@ -99,10 +126,15 @@ func (j *joiner) add(p *passage, own *lane, appends bool) []*piece {
 		}
 		pieces[i] = pieceOf(part)
 		carried := j.byCarrier[from.carrier]
+		if part.guessed { // It would break up the text of the other lanes.
+			carried.add(pieces[i], from, after)
+			continue
+		}
 		if i == 0 && !appends {
 			// One piece said again may be a token that two carriers bring. Several are the whole text.
 			last := j.all.lastSize
-			if repeated := j.all.followRepeat(whole); carried.followRepeat(whole) == 0 && repeated > last {
+			repeated := j.all.followRepeat(whole, p.source)
+			if carried.followRepeat(whole, p.source) == 0 && repeated > last {
 				carried.close()
 			}
 		}
@@ -112,6 +144,7 @@ func (j *joiner) add(p *passage, own *lane, appends bool) []*piece {
 			own.add(pieces[i], from, after)
 		}
 	}
+	j.scanner.text = nil // It may be large.
 	return pieces
 }
 

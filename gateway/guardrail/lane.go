@@ -18,7 +18,8 @@ const (
 // lane reads pieces as one text, in one of the ways in which a client may join
 // them, and marks the matches in them. Offsets count from the text's start.
 type lane struct {
-	rule *activeRule
+	rule    *activeRule
+	scanner *sharedScanner
 	// text starts at the offset base. What is before from has been scanned for good.
 	text       []byte
 	base, from int
@@ -33,6 +34,8 @@ type lane struct {
 	// lastWasToken is set if the last piece looked like a model's token.
 	lastWasToken bool
 	lastSize     int
+	// flows is set once a seam has shown that the pieces are tokens, and not notes such as "Searching".
+	flows bool
 	// matched is called for each match.
 	matched func(entity string, where place)
 }
@@ -44,6 +47,8 @@ type slot struct {
 	start int
 	// free is set once the lane no longer holds the piece back.
 	free bool
+	// overlay is set for the place of what may be a copy of the piece.
+	overlay bool
 }
 
 func (s *slot) decided() int {
@@ -69,6 +74,8 @@ func (l *lane) add(p *piece, from thread, after seam) {
 	if p.size == 0 {
 		return
 	}
+	l.flows = (l.flows && from.carrier == l.last.carrier) || from.carrier >= byFile ||
+		p.text[0] == ' ' || bytes.HasSuffix(l.text, []byte(" "))
 	if len(l.text) > 0 {
 		l.join(p.text, from, after)
 	}
@@ -108,7 +115,7 @@ func (l *lane) scan(start, from, end int, final bool) int {
 	if !final {
 		text = withoutCutRune(text)
 	}
-	found, decided := l.rule.scanner.Scan(text, from-start, final)
+	found, decided := l.scanner.Scan(text, from-start, final)
 	for _, span := range found {
 		l.mark(detect.Span{Start: start + span.Start, End: start + span.End, Entity: span.Entity})
 	}
@@ -134,7 +141,7 @@ func (l *lane) mark(span detect.Span) {
 	for _, s := range l.slots {
 		p := s.piece
 		start, end := max(span.Start-s.start, p.sent), min(span.End-s.start, p.size)
-		if start >= end {
+		if start >= end || (s.overlay && p.hasMark(span.End-span.Start)) {
 			continue
 		}
 		if !placed {
@@ -169,7 +176,7 @@ func (l *lane) close() {
 
 func (l *lane) startOver() {
 	l.base, l.from = l.end(), l.end()
-	l.text, l.restarts, l.borders, l.openings = nil, nil, nil, nil
+	l.text, l.restarts, l.borders, l.openings, l.flows = nil, nil, nil, nil, false
 }
 
 // withoutCutRune leaves out a last character whose other bytes are in a file's next chunk.

@@ -41,6 +41,10 @@ func (p *piece) decided() int {
 
 func (p *piece) undecided() bool { return p.decided() < p.size }
 
+func (p *piece) hasMark(length int) bool {
+	return slices.ContainsFunc(p.marks, func(m mark) bool { return m.length == length })
+}
+
 // take returns the text up to an offset, with placeholders if the rule redacts,
 // and reports the matches in it. It stops short of a match that goes further.
 func (p *piece) take(to int, rule *activeRule, report *Report) []byte {
@@ -96,6 +100,9 @@ func (p *piece) mergeMarks() {
 	p.marks = merged
 }
 
+// slightBytes is how much of a secret, a listed word or a pattern says nothing about it.
+const slightBytes = 3
+
 // slight reports whether the start of a possible match gives little away. Any
 // word may yet become an e-mail address, and any number a card's.
 func (r *activeRule) slight(start []byte, maxDigits int) bool {
@@ -108,5 +115,5 @@ func (r *activeRule) slight(start []byte, maxDigits int) bool {
 	if r.Kind == PII {
 		return digits <= maxDigits && !bytes.Contains(start, []byte("@"))
 	}
-	return digits <= maxDigits && len(start) <= maxTokenText && !bytes.ContainsAny(start, "@ ")
+	return digits <= maxDigits && len(start) <= slightBytes
 }

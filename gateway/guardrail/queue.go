@@ -2,12 +2,14 @@ package guardrail
 
 import (
 	"bytes"
+	"fmt"
 	"slices"
 	"time"
 )
 
 const (
-	// Later events wait behind a text that has paused for maxPause, or up to maxQueued bytes.
+	// Other texts pass one that has paused for maxPause, or holds up maxQueued bytes.
+	// The clock only ever changes their order: it releases nothing.
 	maxPause  = time.Second
 	maxQueued = 1 << 20
 	// An agent that opens fewArtifacts in a row, and appends to none, probably sends one
@@ -15,6 +17,8 @@ const (
 	fewArtifacts  = 3
 	manyArtifacts = 16
 )
+
+var errCrowded = fmt.Errorf("more than %d MiB of it waits for a text that may be half of a match", maxQueued>>20)
 
 // waiting is an event that has not gone on, or the rest of one.
 type waiting struct {
@@ -50,26 +54,39 @@ func (w *waiting) continues(rest *waiting) bool {
 	return w.doc != nil && w.doc.appends && w.own == rest.own && len(w.doc.passages) == 1 && !w.last.mixed
 }
 
-// drain sends the events that need not wait, or can wait no longer.
-func (h *holdback) drain() {
-	h.aside = slices.DeleteFunc(h.aside, func(w *waiting) bool {
-		if w.undecided() {
-			return false
-		}
-		h.send(w)
-		return true
-	})
+func (w *waiting) isTask() bool { return w.doc != nil && w.doc.isTask() }
+
+// mayBeToken is true of an artifact that nothing has been appended to.
+func (w *waiting) mayBeToken() bool { return w.own != nil && !w.own.grown }
+
+// sharesText reports whether two events must keep their order: those of one artifact, those
+// of none, and artifacts that may be one text's tokens.
+func (w *waiting) sharesText(other *waiting) bool {
+	return bytes.Equal(w.artifactID, other.artifactID) || (w.mayBeToken() && other.mayBeToken())
+}
+
+// drain sends the events that need not wait.
+func (h *holdback) drain() error {
+	h.recall(func(text []*waiting) bool { return !text[0].undecided() })
 	for len(h.queue) > 0 {
 		w := h.queue[0]
-		if w.undecided() && len(h.queue) > 1 && h.stepsAside(w) {
-			h.aside = append(h.aside, h.pop())
-			continue
+		if w.undecided() {
+			h.concedeToken(w.own)
 		}
 		if w.undecided() {
 			if w.canSplit() {
 				h.split(w)
 			}
-			return
+			full := h.queued-w.size > maxQueued
+			if (full || time.Since(w.since) > maxPause) && h.setAside(w, full) {
+				continue
+			}
+			if !full {
+				return nil
+			}
+			if !h.giveUp(w) {
+				return h.rule.unreadable(errCrowded)
+			}
 		}
 		if h.pop(); w.doc == nil && len(h.queue) > 0 && h.queue[0].continues(w) {
 			h.queue[0].lead = h.takeRest(w)
@@ -77,6 +94,7 @@ func (h *holdback) drain() {
 			h.send(w)
 		}
 	}
+	return nil
 }
 
 func (h *holdback) pop() *waiting {
@@ -85,62 +103,71 @@ func (h *holdback) pop() *waiting {
 	return w
 }
 
-// stepsAside decides about a text that holds up later events, and may never go on. The end
-// of an artifact can be passed, and stays held. Anything else can only be conceded.
-func (h *holdback) stepsAside(w *waiting) bool {
-	full := h.queued-w.size > maxQueued
-	paused := full || time.Since(w.since) > maxPause
-	for _, l := range h.shared() {
-		switch {
-		case !paused:
-		case l == h.all || l.last == h.all.last:
-			l.concedeSlight(stepDigits)
-		default: // Its carrier has given way to another.
-			l.concede()
-		}
+// concedeToken stops waiting for an artifact to grow, once its agent has shown that it makes one for each token.
+func (h *holdback) concedeToken(a *artifactLane) {
+	if a == nil || h.sawAppend {
+		return
 	}
-	if a := w.own; a != nil && !a.grown {
-		newer, slight := h.opened-a.number, h.rule.slight(a.held(), stepDigits)
-		tokens := !h.sawAppend && (newer >= manyArtifacts || (slight && newer >= fewArtifacts))
-		if tokens || (paused && (slight || newer >= fewArtifacts)) {
-			a.concede()
-		}
-		if newest := h.queue[len(h.queue)-1].own; !full && newest != nil && !newest.grown {
-			return false // It may be a token still, which must keep its place.
-		}
+	if newer := h.opened - a.number; newer >= manyArtifacts && a.lastWasToken {
+		a.concede()
+	} else if newer >= fewArtifacts {
+		a.concedeSlight(stepDigits)
 	}
-	if !paused || !w.undecided() {
-		return false
-	}
-	if w.canSplit() {
-		h.split(w)
-	}
-	size := w.size
-	for _, other := range h.aside {
-		size += other.size
-	}
-	if w.artifactID != nil && size <= maxQueued {
-		return true
-	}
-	if full {
-		for _, p := range w.pieces {
-			for _, s := range p.slots {
-				s.free = true
-			}
-		}
-	}
-	return false
 }
 
-// recall puts what was set aside back in line, before an event that is about its artifact.
-func (h *holdback) recall(doc *document) {
-	h.aside = slices.DeleteFunc(h.aside, func(w *waiting) bool {
-		if !doc.isTask() && !bytes.Equal(w.artifactID, doc.chunkOf) {
+// setAside takes the first event and the others of its text out of line, still held, if that lets
+// any pass. Nothing changes places with a whole task, which replaces what a client has.
+func (h *holdback) setAside(first *waiting, full bool) bool {
+	if (!full && first.sharesText(h.queue[len(h.queue)-1])) || slices.ContainsFunc(h.queue, (*waiting).isTask) ||
+		sizeOf(slices.Concat(h.aside...)) > maxQueued {
+		return false
+	}
+	var text, others []*waiting
+	ids := map[string]bool{string(first.artifactID): true}
+	for _, w := range h.queue {
+		if ids[string(w.artifactID)] || (!full && first.sharesText(w)) {
+			text, ids[string(w.artifactID)] = append(text, w), true
+		} else {
+			others = append(others, w)
+		}
+	}
+	if len(others) == 0 {
+		return false
+	}
+	h.aside, h.queue, h.queued = append(h.aside, text), others, sizeOf(others)
+	return true
+}
+
+func sizeOf(events []*waiting) (size int) {
+	for _, w := range events {
+		size += w.size
+	}
+	return size
+}
+
+// recall puts texts that were set aside back at the head of the line, as they are older than the rest.
+func (h *holdback) recall(wanted func(text []*waiting) bool) {
+	var back []*waiting
+	h.aside = slices.DeleteFunc(h.aside, func(text []*waiting) bool {
+		if !wanted(text) {
 			return false
 		}
-		w.since, h.queue, h.queued = time.Now(), append(h.queue, w), h.queued+w.size
+		back = append(back, text...)
 		return true
 	})
+	if len(back) > 0 {
+		h.queue, h.queued = append(back, h.queue...), h.queued+sizeOf(back)
+	}
+}
+
+// giveUp frees an event that can neither wait nor be passed, unless that may give a match away.
+func (h *holdback) giveUp(w *waiting) bool {
+	for _, p := range w.pieces {
+		for _, s := range p.slots {
+			s.free = s.free || h.rule.Action == Log || h.rule.slight(s.lane.held(), stepDigits)
+		}
+	}
+	return !w.undecided()
 }
 
 // split sends an event with its decided text, and leaves the rest in its place.
@@ -189,7 +216,7 @@ func (h *holdback) cutOff() {
 	if h.rule.scanner == nil || h.rule.Action == Log {
 		return
 	}
-	for _, w := range slices.Concat(h.aside, h.queue) {
+	for _, w := range append(slices.Concat(h.aside...), h.queue...) {
 		h.send(w)
 	}
 	h.joiner, h.artifacts, h.aside, h.queue, h.queued = newJoiner(h.rule), nil, nil, nil, 0

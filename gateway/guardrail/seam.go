@@ -42,11 +42,13 @@ func (l *lane) join(next []byte, from thread, after seam) {
 	if after == appended && from == l.last {
 		return
 	}
-	if (after == nextPart || from != l.last) && len(l.borders) < maxBorders {
-		l.borders = append(l.borders, border{l.end(), after == nextPart})
-	}
-	if after != nextPart && from.carrier == l.last.carrier && l.continuesWord(next) {
+	goesOn := after != nextPart && from.carrier == l.last.carrier
+	if goesOn && l.continuesWord(next) {
 		return
+	}
+	tokens := goesOn && l.flows && isToken(next) && from.carrier < byFile
+	if (after == nextPart || from != l.last) && !tokens && len(l.borders) < maxBorders {
+		l.borders = append(l.borders, border{l.end(), after == nextPart})
 	}
 	l.scanAsEnded()
 	if l.restarts = append(l.restarts, l.end()); len(l.restarts) > maxRestarts {
@@ -77,7 +79,7 @@ func (l *lane) markSides(span detect.Span) bool {
 	}
 	stands := func(from, to int) bool {
 		found, _ := l.rule.scanner.Scan(l.slice(from, to), 0, true)
-		return slices.ContainsFunc(found, func(own detect.Span) bool { return own.Entity == span.Entity })
+		return slices.ContainsFunc(found, func(own detect.Span) bool { return own.Entity == span.Entity && own.Start == 0 })
 	}
 	for _, b := range l.borders {
 		if b.at <= span.Start || b.at >= span.End {
@@ -97,24 +99,35 @@ func (l *lane) markSides(span detect.Span) bool {
 // after its tokens, or with each longer draft. Pieces that still wait are laid over
 // their copy, and so lose the start of a match that only the longer draft completes.
 // It returns the length of what is said again.
-func (l *lane) followRepeat(next []byte) int {
+func (l *lane) followRepeat(next []byte, of source) int {
 	i := slices.IndexFunc(l.openings, func(at int) bool {
 		length := l.end() - at
-		return at <= l.decided() && length >= minRepeat && length <= len(next) &&
+		return length >= minRepeat && length <= len(next) &&
 			bytes.HasSuffix(next[:length], l.slice(max(at, l.base), l.end()))
 	})
-	if i < 0 || l.mayRunOnInto(next) {
+	if i < 0 {
 		return 0
 	}
 	length := l.end() - l.openings[i]
+	// It may only have been a word said twice, with the whole text still to come.
+	opening, earlier := l.openings[i], l.openings[:min(i+1, maxRestarts/2)]
+	l.openings = earlier
+	isRecord := of == fromHistory && length > maxTokenText
+	if opening > l.decided() || (!isRecord && l.mayRunOnInto(next)) {
+		for _, s := range l.slots { // Both readings count.
+			if !s.overlay && s.start >= opening {
+				again := &slot{piece: s.piece, lane: l, start: s.start + length, free: s.free, overlay: true}
+				l.slots, s.piece.slots = append(l.slots, again), append(s.piece.slots, again)
+			}
+		}
+		return 0
+	}
 	if length == len(next) {
 		l.scanAsEnded()
 	}
 	for _, s := range l.slots {
 		s.start += length
 	}
-	// It may only have been a word said twice, with the whole text still to come.
-	earlier := l.openings[:min(i+1, maxRestarts/2)]
 	l.startOver()
 	l.openings = earlier
 	return length

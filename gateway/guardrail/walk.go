@@ -44,7 +44,7 @@ func readJSON(body []byte, visit visitor) (*document, error) {
 type eventReader struct{ encodesOnce bool }
 
 func (r *eventReader) read(body []byte, visit visitor) (*document, error) {
-	doc := &document{raw: bytes.TrimPrefix(body, []byte("\ufeff")), encodesOnce: r.encodesOnce}
+	doc := &document{raw: bytes.TrimPrefix(body, []byte("\ufeff")), encodesOnce: &r.encodesOnce}
 	w := walkers.Get().(*walker)
 	w.document, w.visit, w.parts, w.err = doc, visit, 0, nil
 	w.decoder.Reset(bytes.NewBuffer(doc.raw), lenient...)
@@ -57,7 +57,6 @@ func (r *eventReader) read(body []byte, visit visitor) (*document, error) {
 	if _, err := w.decoder.ReadToken(); !errors.Is(err, io.EOF) {
 		w.fail(errNotJSON)
 	}
-	r.encodesOnce = doc.encodesOnce
 	return doc, w.err
 }
 

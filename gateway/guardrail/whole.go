@@ -59,6 +59,9 @@ func (r *activeRule) screenTask(passages []*passage, report *Report) (err error)
 // trim ends a text that is still growing, and leaves out an end that may be the first
 // half of a match, as a stream holds it back. A later reply has it, or its placeholder.
 func (l *lane) trim(shown map[*piece]int, maxDigits int) {
+	if l.flows {
+		maxDigits = 0
+	}
 	if !l.rule.slight(l.held(), maxDigits) {
 		for _, s := range l.slots {
 			shown[s.piece] = max(0, min(shown[s.piece], s.decided()))
