@@ -1,6 +1,7 @@
 package db
 
 import (
+	"bytes"
 	"context"
 	"encoding/json"
 	"errors"
@@ -18,6 +19,16 @@ func (d *DB) Seal(table, id string, value any) ([]byte, error) {
 		return nil, fmt.Errorf("seal the secret of %s %s: %w", table, id, err)
 	}
 	return d.keys.seal(plain, table, id), nil
+}
+
+// SealOver is Seal, but keeps the stored column if it holds value already. The
+// column then changes only with the secret, and can stand for it in an ETag.
+func (d *DB) SealOver(stored []byte, table, id string, value any) ([]byte, error) {
+	plain, _ := json.Marshal(value) // Seal reports a failure.
+	if held, err := d.keys.unseal(stored, table, id); err == nil && bytes.Equal(held, plain) {
+		return stored, nil
+	}
+	return d.Seal(table, id, value)
 }
 
 // Unseal reverses Seal. An empty column leaves value as it is.

@@ -80,7 +80,7 @@ func (h *Hub) Together(ctx context.Context, write func(context.Context) error) e
 		if err != nil {
 			return err
 		}
-		if err := write(ctx); err != nil {
+		if err := h.guarded(ctx, write); err != nil {
 			return err
 		}
 		db.AfterCommit(ctx, func() { h.advance(revision) })

@@ -24,10 +24,11 @@ type Asset struct {
 	Username       string        `json:"username,omitempty"`
 	AllowedOrigins []string      `json:"allowedOrigins"`
 	SentTo         []Destination `json:"sentTo,omitempty" doc:"The origins and relays that a secret is bound to."`
-	Waiting        []Destination `json:"waiting,omitempty" doc:"Where agents would send a secret, and may not until it is approved."`
-	EnteredByYou   bool          `json:"enteredByYou,omitempty" doc:"You entered the secret, and may send it somewhere new."`
+	Waiting        []Destination `json:"waiting,omitempty" etag:"-" doc:"Where agents would send a secret, and may not until it is approved."`
+	EnteredByYou   bool          `json:"enteredByYou,omitempty" etag:"-" doc:"You entered the secret, and may send it somewhere new."`
 	CreatedAt      time.Time     `json:"createdAt"`
-	UsedBy         []Use         `json:"usedBy,omitzero"`
+	UsedBy         []Use         `json:"usedBy,omitzero" etag:"-"`
+	Sealed         []byte        `json:"-" etag:"secret"`
 }
 
 // Reference is how a header names the asset.
@@ -83,7 +84,7 @@ func (s *Service) CreateAsset(ctx context.Context, p *access.Principal, folderKe
 		if asset, err = s.revisedAsset(ctx, p, folder, blank, in); err != nil {
 			return change.Entry{}, err
 		}
-		return assetEntry(folder, "asset.create", asset.Name, nil, asset.audited()), s.storeAsset(ctx, asset, s.DB.CreateAsset)
+		return assetEntry(folder, "asset.create", asset.Name, nil, asset.audited()), s.storeAsset(ctx, &asset, s.DB.CreateAsset)
 	})
 	if err != nil {
 		return Asset{}, err
@@ -103,7 +104,7 @@ func (s *Service) UpdateAsset(ctx context.Context, p *access.Principal, folderKe
 		if asset, err = s.revisedAsset(ctx, p, folder, old, in); err != nil {
 			return change.Entry{}, err
 		}
-		return assetEntry(folder, "asset.update", asset.Name, old.audited(), asset.audited()), s.storeAsset(ctx, asset, s.DB.UpdateAsset)
+		return assetEntry(folder, "asset.update", asset.Name, old.audited(), asset.audited()), s.storeAsset(ctx, &asset, s.DB.UpdateAsset)
 	})
 	if err != nil {
 		return Asset{}, err
@@ -137,11 +138,11 @@ func (s *Service) findAsset(ctx context.Context, p *access.Principal, folderKey,
 	return folder, asset, err
 }
 
-func (s *Service) storeAsset(ctx context.Context, asset openAsset, write func(context.Context, db.Asset) error) (err error) {
+func (s *Service) storeAsset(ctx context.Context, asset *openAsset, write func(context.Context, db.Asset) error) (err error) {
 	if asset.Binding.V, err = json.Marshal(asset.binding); err != nil {
 		return err
 	}
-	if asset.Sealed, err = s.DB.Seal("assets", asset.ID, asset.value); err != nil {
+	if asset.Sealed, err = s.DB.SealOver(asset.Sealed, "assets", asset.ID, asset.value); err != nil {
 		return err
 	}
 	if err = write(ctx, asset.Asset); errors.Is(err, db.ErrConflict) {
@@ -164,6 +165,8 @@ func (s *Service) describeAsset(
 ) (view Asset, err error) {
 	if view = a.audited(); !view.Type.Secret() {
 		view.Value = a.value
+	} else {
+		view.Sealed = a.Sealed
 	}
 	view.EnteredByYou = a.secret() && a.enteredBy(p.ID)
 	if view.UsedBy, err = s.DB.ListDependents(ctx, db.AssetRef(a.FolderID, a.FoldedName)); err != nil {

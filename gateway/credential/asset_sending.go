@@ -90,7 +90,7 @@ func (s *Service) storeChoices(
 	if !changed {
 		return nil
 	}
-	return s.storeAsset(ctx, asset, s.DB.UpdateAsset)
+	return s.storeAsset(ctx, &asset, s.DB.UpdateAsset)
 }
 
 // sendsDraft reports whether p is trying out a change to an agent that would bind the asset, once saved.

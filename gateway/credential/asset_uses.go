@@ -169,5 +169,5 @@ func (s *Service) bindToPresentUses(ctx context.Context, row db.Asset, enteredBy
 	if AssetType(asset.Type).Secret() {
 		asset.binding.EnteredBy = enteredBy
 	}
-	return s.storeAsset(ctx, asset, s.DB.UpdateAsset)
+	return s.storeAsset(ctx, &asset, s.DB.UpdateAsset)
 }

@@ -38,7 +38,8 @@ type Connection struct {
 	Settings
 	Secrets
 	CreatedAt time.Time `json:"createdAt"`
-	State
+	State     `etag:"-"`
+	Sealed    []byte `json:"-" etag:"secret"`
 
 	FolderName string `json:"-"`
 	// Editable says whether the viewer may change it.
@@ -133,7 +134,7 @@ func (l *link) view() Connection {
 	return Connection{
 		ID: l.row.ID, Name: l.row.Name, FolderKey: l.folder.Key, FolderName: l.folder.Name, Enabled: l.row.Enabled,
 		Personal: l.personal(), TemplateID: string(l.row.TemplateID), Settings: l.Settings, Secrets: l.masked(),
-		CreatedAt: l.row.CreatedAt.Time,
+		CreatedAt: l.row.CreatedAt.Time, Sealed: l.row.Sealed,
 	}
 }
 

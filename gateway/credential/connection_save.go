@@ -168,7 +168,7 @@ func (s *Service) storeConnection(ctx context.Context, l *link, write func(conte
 	if l.row.TemplateID == "" {
 		var encodeErr, sealErr error
 		l.row.Settings.V, encodeErr = json.Marshal(l.Settings)
-		l.row.Sealed, sealErr = s.DB.Seal("connections", l.row.ID, l.Secrets)
+		l.row.Sealed, sealErr = s.DB.SealOver(l.row.Sealed, "connections", l.row.ID, l.Secrets)
 		if err := errors.Join(encodeErr, sealErr); err != nil {
 			return err
 		}

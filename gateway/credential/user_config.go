@@ -26,9 +26,9 @@ type UserConfig struct {
 	ConnectionID   string `json:"connectionId,omitempty"`
 	ConnectionName string `json:"connectionName,omitempty"`
 	Personal       bool   `json:"personal"`
-	Source         string `json:"source" doc:"user-connection, default-connection, headers or none."`
-	Status         Status `json:"status" doc:"active, needs-authentication, unavailable or inactive."`
-	Detail         string `json:"detail,omitempty"`
+	Source         string `json:"source" etag:"-" doc:"user-connection, default-connection, headers or none."`
+	Status         Status `json:"status" etag:"-" doc:"active, needs-authentication, unavailable or inactive."`
+	Detail         string `json:"detail,omitempty" etag:"-"`
 }
 
 // UserConfigInput sets a principal's connection.

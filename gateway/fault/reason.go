@@ -9,6 +9,7 @@ type Reason string
 const (
 	InvalidInput           Reason = "INVALID_INPUT"
 	Conflict               Reason = "CONFLICT"
+	Stale                  Reason = "PRECONDITION_FAILED"
 	Unauthenticated        Reason = "UNAUTHENTICATED"
 	ScopeMissing           Reason = "SCOPE_MISSING"
 	PermissionDenied       Reason = "PERMISSION_DENIED"
@@ -38,6 +39,8 @@ func (r Reason) Status() int {
 		return http.StatusUnprocessableEntity
 	case Conflict:
 		return http.StatusConflict
+	case Stale:
+		return http.StatusPreconditionFailed
 	case Unauthenticated:
 		return http.StatusUnauthorized
 	case ScopeMissing, PermissionDenied, ConnectionAuthRequired, GuardrailBlocked:

@@ -26,14 +26,15 @@ type Stored struct {
 	CreatedAt db.Time `json:"createdAt"`
 	// FolderNames go with FolderKeys, for pages.
 	FolderNames []string `json:"-"`
+	TokenHash   []byte   `json:"-" etag:"secret"`
 }
 
 // Relay is a relay with its state of now, on every replica.
 type Relay struct {
 	Stored
-	Connected  bool           `json:"connected"`
-	Clients    []ClientStatus `json:"clients" nullable:"false"`
-	Dependents []Dependent    `json:"usedBy" nullable:"false"`
+	Connected  bool           `json:"connected" etag:"-"`
+	Clients    []ClientStatus `json:"clients" etag:"-" nullable:"false"`
+	Dependents []Dependent    `json:"usedBy" etag:"-" nullable:"false"`
 }
 
 // ClientStatus describes one connected client.
@@ -107,7 +108,7 @@ func byName(a, b access.Folder) int {
 }
 
 func storedOf(row db.Relay, folders []access.Folder) Stored {
-	stored := Stored{ID: row.ID, Spec: Spec{Name: row.Name, FolderKeys: []string{}}, CreatedAt: row.CreatedAt}
+	stored := Stored{ID: row.ID, Spec: Spec{Name: row.Name, FolderKeys: []string{}}, CreatedAt: row.CreatedAt, TokenHash: row.TokenHash}
 	for _, folder := range folders {
 		stored.FolderKeys = append(stored.FolderKeys, folder.Key)
 		stored.FolderNames = append(stored.FolderNames, folder.Name)

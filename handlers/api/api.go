@@ -18,12 +18,14 @@ import (
 type API struct {
 	*gateway.Services
 	huma huma.API
+	// finders has the GET of each object, by its path.
+	finders map[string]finder
 }
 
 // Mount adds the API and /openapi.json to the server.
 func Mount(e *echo.Echo, services *gateway.Services) {
-	a := &API{Services: services, huma: humaecho.NewV4(e, config(services))}
-	a.huma.UseMiddleware(a.authenticate)
+	a := &API{Services: services, huma: humaecho.NewV4(e, config(services)), finders: map[string]finder{}}
+	a.huma.UseMiddleware(a.authenticate, refuseUnknownQuery, a.readIfMatch)
 	a.accessRoutes()
 	a.agentRoutes()
 	a.credentialRoutes()
@@ -38,6 +40,7 @@ func config(services *gateway.Services) huma.Config {
 	config := huma.DefaultConfig("Portico admin API", services.Version)
 	// The default hook builds $schema links from Host, and the docs page loads a CDN.
 	config.CreateHooks, config.DocsPath, config.SchemasPath = nil, "", ""
+	config.OnAddOperation = append(config.OnAddOperation, documentIfMatch)
 	config.Servers = []*huma.Server{{URL: services.Site.PublicURL}}
 	config.Components.Schemas = huma.NewMapRegistry("#/components/schemas/", schemaName)
 	config.Components.SecuritySchemes = map[string]*huma.SecurityScheme{"token": {Type: "http", Scheme: "bearer"}}

@@ -8,6 +8,7 @@ import (
 	"github.com/danielgtaylor/huma/v2"
 
 	"portico/gateway/access"
+	"portico/gateway/change"
 )
 
 // maxBody leaves room for a card of the largest size, escaped into a string.
@@ -22,11 +23,25 @@ type answer[T any] struct{ Body T }
 
 // route adds an operation, such as "GET /folders/{key}/agents", whose answer is
 // what handle returns. Its summary, in kebab case, is its operation id; one that
-// begins with "Create" answers 201.
+// begins with "Create" answers 201. One that begins with "Get" gives one object,
+// whose ETag guards the edits of its path.
 func route[I, O any](a *API, pattern, summary string, handle func(context.Context, *access.Principal, *I) (O, error)) {
-	routeRaw(a, pattern, summary, func(ctx context.Context, p *access.Principal, in *I) (*answer[O], error) {
+	op := operation(pattern, summary)
+	if strings.HasPrefix(summary, "Get ") {
+		a.finders[op.Path] = finderOf(handle)
+	} else if !isEdit(&op) {
+		routeRaw(a, pattern, summary, func(ctx context.Context, p *access.Principal, in *I) (*answer[O], error) {
+			body, err := handle(ctx, p, in)
+			return &answer[O]{Body: body}, err
+		})
+		return
+	}
+	routeRaw(a, pattern, summary, func(ctx context.Context, p *access.Principal, in *I) (*tagged[O], error) {
 		body, err := handle(ctx, p, in)
-		return &answer[O]{Body: body}, err
+		if err != nil {
+			return nil, err
+		}
+		return &tagged[O]{ETag: `"` + change.VersionOf(body).Tag() + `"`, Body: body}, nil
 	})
 }
 
@@ -44,7 +59,7 @@ func routeRaw[I, O any](a *API, pattern, summary string, handle func(context.Con
 	defer publish()
 	huma.Register(a.huma, op, func(ctx context.Context, in *I) (*O, error) {
 		out, err := handle(ctx, access.PrincipalOf(ctx), in)
-		if err != nil {
+		if err = a.checkUnstored(ctx, err); err != nil {
 			return nil, problemOf(err)
 		}
 		return out, nil

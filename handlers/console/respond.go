@@ -22,6 +22,9 @@ func (h *Handler) render(c echo.Context, page templ.Component) error {
 // refuse shows a form again, with what was typed and why it was turned down.
 func (h *Handler) refuse(c echo.Context, err error, page templ.Component) error {
 	refusal := &ui.Refusal{Typed: readForm(c).values}
+	if fault.Is(err, fault.Stale) {
+		refusal.Conflict = staleEdit(c)
+	}
 	for _, problem := range fault.All(err) {
 		refusal.Problems = append(refusal.Problems, ui.Problem{Field: problem.Field, Message: explain(c, problem)})
 	}
@@ -69,6 +72,9 @@ func (h *Handler) redirectWith(c echo.Context, to string, message ui.Flash) erro
 // explain is what the user is told. A failure of Portico's own is logged under
 // a reference that they can quote.
 func explain(c echo.Context, problem *fault.Error) string {
+	if problem.Reason == fault.Stale {
+		return staleEdit(c).Summary()
+	}
 	if problem.Reason != fault.Internal && problem.Reason != fault.StorageUnavailable || c.Request().Context().Err() != nil {
 		return problem.Message
 	}

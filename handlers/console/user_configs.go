@@ -5,6 +5,7 @@ import (
 
 	"portico/gateway/access"
 	"portico/gateway/credential"
+	"portico/gateway/fault"
 	"portico/web/templates/credentials"
 	"portico/web/templates/hostedagents"
 )
@@ -50,7 +51,9 @@ func (h *Handler) showMyConnections(c echo.Context) error {
 
 func (h *Handler) setUserConfig(c echo.Context) error {
 	connectionID := c.FormValue("connectionId")
-	if err := h.chooseConnection(c, c.Param("slug"), c.Param("principal"), connectionID); err != nil {
+	if err := h.chooseConnection(c, c.Param("slug"), c.Param("principal"), connectionID); fault.Is(err, fault.Stale) {
+		return h.redirectError(c, userConfigOrigin(c), err)
+	} else if err != nil {
 		return err
 	}
 	if connectionID == "" {

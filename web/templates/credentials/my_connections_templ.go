@@ -172,7 +172,7 @@ func myAgent(agent credential.MyAgent, heading ui.Heading, from string) templ.Co
 					var templ_7745c5c3_Var8 string
 					templ_7745c5c3_Var8, templ_7745c5c3_Err = templ.JoinStringErrs(agent.Detail)
 					if templ_7745c5c3_Err != nil {
-						return templ.Error{Err: templ_7745c5c3_Err, FileName: `credentials/my_connections.templ`, Line: 37, Col: 43}
+						return templ.Error{Err: templ_7745c5c3_Err, FileName: `web/templates/credentials/my_connections.templ`, Line: 37, Col: 43}
 					}
 					_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var8))
 					if templ_7745c5c3_Err != nil {
@@ -203,7 +203,7 @@ func myAgent(agent credential.MyAgent, heading ui.Heading, from string) templ.Co
 					var templ_7745c5c3_Var10 string
 					templ_7745c5c3_Var10, templ_7745c5c3_Err = templ.JoinStringErrs(credentialName(agent.UserConfig))
 					if templ_7745c5c3_Err != nil {
-						return templ.Error{Err: templ_7745c5c3_Err, FileName: `credentials/my_connections.templ`, Line: 40, Col: 38}
+						return templ.Error{Err: templ_7745c5c3_Err, FileName: `web/templates/credentials/my_connections.templ`, Line: 40, Col: 38}
 					}
 					_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var10))
 					if templ_7745c5c3_Err != nil {
@@ -255,7 +255,7 @@ func myAgentActions(agent credential.MyAgent, from string) templ.Component {
 			}
 		}
 		if agent.ConnectionID != "" {
-			templ_7745c5c3_Err = ui.Button(ui.Action{Label: "Detach", Icon: "x", Post: choiceURL(ctx, agent, agent.PrincipalID, "", from)}).Render(ctx, templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = ui.Button(ui.Action{Label: "Detach", Icon: "x", Post: choiceURL(ctx, agent, agent.PrincipalID, "", from)}.Editing(agent.UserConfig)).Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
@@ -274,7 +274,7 @@ func myAgentActions(agent credential.MyAgent, from string) templ.Component {
 			ctx = templ.InitializeContext(ctx)
 			for _, offer := range agent.Own {
 				if offer.ID != agent.ConnectionID {
-					templ_7745c5c3_Err = ui.MenuItem(ui.Action{Label: "Attach " + offer.Name, Icon: "link", Post: choiceURL(ctx, agent, agent.PrincipalID, offer.ID, from)}).Render(ctx, templ_7745c5c3_Buffer)
+					templ_7745c5c3_Err = ui.MenuItem(ui.Action{Label: "Attach " + offer.Name, Icon: "link", Post: choiceURL(ctx, agent, agent.PrincipalID, offer.ID, from)}.Editing(agent.UserConfig)).Render(ctx, templ_7745c5c3_Buffer)
 					if templ_7745c5c3_Err != nil {
 						return templ_7745c5c3_Err
 					}

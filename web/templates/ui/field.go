@@ -62,7 +62,8 @@ type Option struct {
 var idCharacters = strings.NewReplacer("[", "-", "]", "", ".", "-")
 
 // resolve fills in the id, and what a refusal says about the field.
-func (f Field) resolve(ctx context.Context) Field {
+func (f Field) resolve(ctx context.Context, options ...Option) Field {
+	refusalOf(ctx).Conflict.learn(f, options...)
 	f.ID = cmp.Or(f.ID, "field-"+idCharacters.Replace(f.Name))
 	f.Error = cmp.Or(refusalOf(ctx).take(f.Name, true), f.Error)
 	if typed := refusalOf(ctx).Typed[f.Name]; len(typed) == 1 && !f.Override {

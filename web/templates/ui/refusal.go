@@ -15,6 +15,8 @@ const formField = "_form"
 type Refusal struct {
 	Typed    url.Values
 	Problems []Problem
+	// Conflict is set if the form was stale.
+	Conflict *Conflict
 }
 
 // Problem is one reason for a refusal. Field is empty if no input is at fault.

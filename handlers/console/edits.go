@@ -1,0 +1,65 @@
+package console
+
+import (
+	"context"
+	"strings"
+
+	"github.com/labstack/echo/v4"
+
+	"portico/gateway/change"
+	"portico/gateway/fault"
+	"portico/web/templates/ui"
+)
+
+const preconditionKey = "precondition"
+
+// guardEdits stores a form only if its object is still as [ui.Opened] saw it.
+func (h *Handler) guardEdits(next echo.HandlerFunc) echo.HandlerFunc {
+	return func(c echo.Context) error {
+		r := c.Request()
+		if r.Method != echo.POST {
+			return next(c)
+		}
+		if _, err := c.FormParams(); err != nil {
+			return fault.New(fault.InvalidInput, "The form could not be read. Reload the page and try again.")
+		}
+		if opened := c.FormValue(ui.OpenedField); opened != "" {
+			pre := &change.Precondition{
+				Find:       func(ctx context.Context) (any, error) { return h.findEdited(ctx, c) },
+				Tags:       []string{ui.ReadVersion(opened).Tag()},
+				Submission: principal(c).ID + r.URL.EscapedPath() + "?" + r.Form.Encode(),
+			}
+			c.Set(preconditionKey, pre)
+			c.SetRequest(r.WithContext(change.WithPrecondition(r.Context(), pre)))
+		}
+		return next(c)
+	}
+}
+
+// findEdited gives what the route's form passed to [ui.Opened], as it is now.
+func (h *Handler) findEdited(ctx context.Context, c echo.Context) (any, error) {
+	p, folder, id := principal(c), folderKey(c), c.Param("id")
+	switch strings.TrimPrefix(c.Path(), consoleRoute) {
+	case "/admin/relays/:id":
+		return h.Relay.FindRelay(ctx, p, id)
+	case "/traces/retention":
+		return h.Trace.FindRetention(ctx, p)
+	case "/folders/:key/assets/:id":
+		return h.Credential.FindAsset(ctx, p, folder, id)
+	case "/folders/:key/connections/:id":
+		return h.Credential.FindConnection(ctx, p, folder, id)
+	case "/folders/:key/agents/:slug/user-configs/:principal":
+		agent, err := h.Registry.CredentialsOf(ctx, p, folder, agentSlug(c))
+		if err != nil {
+			return nil, err
+		}
+		return h.Credential.FindUserConfig(ctx, p, agent, c.Param("principal"))
+	}
+	return nil, fault.New(fault.InvalidInput, "This form edits nothing. Reload the page and try again.")
+}
+
+// staleEdit is what made the hub turn the request down.
+func staleEdit(c echo.Context) *ui.Conflict {
+	pre := c.Get(preconditionKey).(*change.Precondition)
+	return &ui.Conflict{Opened: ui.ReadVersion(c.FormValue(ui.OpenedField)), Current: pre.Found}
+}
