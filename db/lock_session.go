@@ -5,6 +5,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/cenkalti/backoff/v7"
 	"github.com/jackc/pgx/v5"
 	"golang.org/x/sync/semaphore"
 )
@@ -28,7 +29,8 @@ type sharedLocks struct {
 
 // acquire polls, since a statement that waited would hold up every other lock.
 func (l *sharedLocks) acquire(ctx context.Context, name string) (release func(), err error) {
-	for pause := firstLockRetry; ; pause = min(2*pause, lastLockRetry) {
+	pauses := backoff.ExponentialBackOff{InitialInterval: firstLockRetry, Multiplier: 2, MaxInterval: lastLockRetry}
+	for first := true; ; first = false {
 		if err := l.link.check(); err != nil {
 			return nil, err
 		}
@@ -42,11 +44,11 @@ func (l *sharedLocks) acquire(ctx context.Context, name string) (release func(),
 		}
 		l.leave(session, err)
 		// A connection that broke while it was idle shows it only now, and is replaced once.
-		if err != nil && (pause > firstLockRetry || isTimeout(err)) {
+		if err != nil && (!first || isTimeout(err)) {
 			return nil, err
 		}
 		select {
-		case <-time.After(pause):
+		case <-time.After(pauses.NextBackOff()):
 		case <-ctx.Done():
 			return nil, ctx.Err()
 		}

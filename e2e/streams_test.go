@@ -107,7 +107,8 @@ func TestStoppingDrainsCallsAndWritesTheirTraces(t *testing.T) {
 		harness.WriteEvent(w, harness.Working())
 		select {
 		case <-proceed:
-			harness.WriteEvent(w, `{"jsonrpc":"2.0","id":1,"result":{"kind":"message","parts":[{"text":"the end"}]}}`)
+			harness.WriteEvent(w, `{"jsonrpc":"2.0","id":1,"result":{"kind":"status-update","final":true,`+
+				`"status":{"state":"completed","message":{"parts":[{"text":"the end"}]}}}}`)
 		case <-r.Context().Done():
 		}
 	}, nil)

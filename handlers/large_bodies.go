@@ -22,14 +22,14 @@ const (
 
 // largeBodiesTakeTurns bounds the memory of forms and API requests, as the
 // pipeline's budget does that of calls.
-func largeBodiesTakeTurns(p patience, next http.Handler) http.Handler {
+func largeBodiesTakeTurns(t callerTimeout, next http.Handler) http.Handler {
 	room := semaphore.NewWeighted(largeBodiesAtOnce)
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		if r.ContentLength >= 0 && r.ContentLength <= smallBody {
 			next.ServeHTTP(w, r)
 			return
 		}
-		body := &queuedBody{ReadCloser: r.Body, w: w, r: r, patience: p, room: room}
+		body := &queuedBody{ReadCloser: r.Body, w: w, r: r, timeout: t, room: room}
 		defer func() { room.Release(body.held) }()
 		// The server must keep its own body, to tell whether the rest is worth discarding.
 		queued := *r
@@ -42,10 +42,10 @@ func largeBodiesTakeTurns(p patience, next http.Handler) http.Handler {
 // after its caller has been authenticated.
 type queuedBody struct {
 	io.ReadCloser
-	w        http.ResponseWriter
-	r        *http.Request
-	patience patience
-	room     *semaphore.Weighted
+	w       http.ResponseWriter
+	r       *http.Request
+	timeout callerTimeout
+	room    *semaphore.Weighted
 
 	read, held int64
 	err        error
@@ -69,8 +69,8 @@ func (b *queuedBody) awaitTurn() error {
 	}
 	// The wait is not the caller's delay, and HTTP/2 cannot extend a deadline that has passed.
 	_ = http.NewResponseController(b.w).SetReadDeadline(time.Time{})
-	defer b.patience.expectBody(b.w, b.r)
-	waiting, stop := context.WithDeadline(b.r.Context(), b.patience.deadline())
+	defer b.timeout.setReadDeadline(b.w, b.r)
+	waiting, stop := context.WithDeadline(b.r.Context(), b.timeout.deadline())
 	defer stop()
 	if b.room.Acquire(waiting, size) != nil {
 		return os.ErrDeadlineExceeded

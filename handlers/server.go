@@ -25,10 +25,10 @@ type Config struct {
 
 // New returns the handler of every route.
 func New(services *gateway.Services, config Config) http.Handler {
-	wait := patience(services.CallerTimeout)
-	pages := largeBodiesTakeTurns(wait, wait.throughout(Router(services, config)))
+	timeout := callerTimeout(services.CallerTimeout)
+	pages := largeBodiesTakeTurns(timeout, timeout.throughout(Router(services, config)))
 	calls := a2a.Door{Pipeline: services.Pipeline, Timeout: services.CallerTimeout}
-	relays := wait.untilUpgrade(services.Relay.Handler())
+	relays := timeout.untilUpgrade(services.Relay.Handler())
 	// Streams and tunnels set their own limits and deadlines, and A2A is the hot
 	// path: neither goes through Echo's middleware.
 	return whileRoomLasts(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {

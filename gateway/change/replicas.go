@@ -8,6 +8,8 @@ import (
 	"sync"
 	"time"
 
+	"github.com/cenkalti/backoff/v7"
+
 	"portico/db"
 	"portico/gateway/fault"
 )
@@ -113,15 +115,11 @@ func (h *Hub) confirm(ctx context.Context) {
 }
 
 func (h *Hub) listen(ctx context.Context) {
-	for {
-		err := h.db.Listen(ctx, h.deliver)
-		select {
-		case <-time.After(time.Second):
+	_, _ = backoff.Retry(ctx, func() (any, error) { return nil, h.db.Listen(ctx, h.deliver) },
+		backoff.WithBackOff(backoff.NewConstantBackOff(time.Second)), backoff.WithMaxElapsedTime(0),
+		backoff.WithNotify(func(err error, _ time.Duration) {
 			slog.Warn("Lost the database's notifications; reconnecting", "error", err)
-		case <-ctx.Done():
-			return
-		}
-	}
+		}))
 }
 
 func (h *Hub) deliver(message string) {

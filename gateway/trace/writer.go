@@ -10,6 +10,7 @@ import (
 	"time"
 	"unicode/utf8"
 
+	"github.com/cenkalti/backoff/v7"
 	"golang.org/x/time/rate"
 
 	"portico/db"
@@ -95,16 +96,21 @@ func (w *writer) run(ctx context.Context) {
 			}
 		case <-ctx.Done():
 		}
-		for w.flush(context.WithoutCancel(ctx)) != nil && ctx.Err() == nil {
-			time.Sleep(retryEvery)
-		}
+		_ = w.flushUntilStored(ctx) // What is left is kept for the next try.
 	}
-	giveUpAt := time.Now().Add(lastTriesFor)
-	err := w.flush(context.WithoutCancel(ctx))
-	for ; err != nil && time.Now().Before(giveUpAt); err = w.flush(context.WithoutCancel(ctx)) {
-		time.Sleep(retryEvery)
+	stopping, cancel := context.WithTimeout(context.WithoutCancel(ctx), lastTriesFor)
+	defer cancel()
+	w.trim(0, w.flushUntilStored(stopping))
+}
+
+// flushUntilStored tries at least once. The end of ctx stops the retries, and no write.
+func (w *writer) flushUntilStored(ctx context.Context) error {
+	_, err := backoff.Retry(ctx, func() (any, error) { return nil, w.flush(context.WithoutCancel(ctx)) },
+		backoff.WithBackOff(backoff.NewConstantBackOff(retryEvery)), backoff.WithMaxElapsedTime(0))
+	if err != nil {
+		return backoff.AsRetryError(err).LastErr
 	}
-	w.trim(0, err)
+	return nil
 }
 
 // flush fails if the database is unavailable, and keeps the records for the next try.
