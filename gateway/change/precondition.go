@@ -1,6 +1,7 @@
 package change
 
 import (
+	"cmp"
 	"context"
 	"crypto/hmac"
 	"crypto/sha256"
@@ -38,8 +39,24 @@ func WithPrecondition(ctx context.Context, pre *Precondition) context.Context {
 	return context.WithValue(ctx, preconditionKey{}, pre)
 }
 
-// Check fails with [fault.Stale] unless the object may be changed.
-func (h *Hub) Check(ctx context.Context, pre *Precondition) error {
+// PreconditionOf returns nil if the context has none.
+func PreconditionOf(ctx context.Context) *Precondition {
+	pre, _ := ctx.Value(preconditionKey{}).(*Precondition)
+	return pre
+}
+
+// CheckUnstored gives the outcome of an edit, unless that ended before it took the
+// lock and is stale: that may be why it failed, or had nothing to change.
+func (h *Hub) CheckUnstored(ctx context.Context, outcome error) error {
+	pre := PreconditionOf(ctx)
+	if pre == nil || pre.Found != nil || fault.Is(outcome, fault.PermissionDenied) {
+		return outcome
+	}
+	return cmp.Or(h.check(ctx, pre), outcome)
+}
+
+// check fails with [fault.Stale] unless the object may be changed.
+func (h *Hub) check(ctx context.Context, pre *Precondition) error {
 	object, err := pre.Find(ctx)
 	if err != nil {
 		return err
@@ -53,17 +70,17 @@ func (h *Hub) Check(ctx context.Context, pre *Precondition) error {
 			return err
 		}
 	}
-	return fault.New(fault.Stale, "It has changed since you read it, so nothing was stored. Look at it again, then repeat your change.")
+	return fault.New(fault.Stale, "It has changed since you read it, so nothing was stored. Read it again first.")
 }
 
 // guarded runs write under the context's precondition, if it has one.
 func (h *Hub) guarded(ctx context.Context, write func(context.Context) error) error {
-	pre, _ := ctx.Value(preconditionKey{}).(*Precondition)
+	pre := PreconditionOf(ctx)
 	if pre == nil {
 		return write(ctx)
 	}
 	ctx = WithPrecondition(ctx, nil) // A change inside this one sees its writes.
-	if err := h.Check(ctx, pre); err != nil {
+	if err := h.check(ctx, pre); err != nil {
 		return err
 	}
 	if err := write(ctx); err != nil || pre.Submission == "" {

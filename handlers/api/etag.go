@@ -53,8 +53,6 @@ func documentIfMatch(_ *huma.OpenAPI, op *huma.Operation) {
 	op.Responses["412"] = &huma.Response{Description: "The object has changed", Content: op.Responses["default"].Content}
 }
 
-type preconditionKey struct{}
-
 // entityTag also takes a tag that a compressing proxy has made weak, or added its coding to.
 var entityTag = regexp.MustCompile(`^(?:W/)?"?([0-9a-f]+)(?:-gzip|-br|-zstd|-deflate)?"?$`)
 
@@ -84,17 +82,5 @@ func (a *API) readIfMatch(request huma.Context, next func(huma.Context)) {
 		}
 		return object, err
 	}
-	next(huma.WithValue(huma.WithContext(request, change.WithPrecondition(request.Context(), pre)), preconditionKey{}, pre))
-}
-
-// checkUnstored checks the precondition of an edit that ended before it took the
-// lock: being stale may be why it was invalid, or changed nothing.
-func (a *API) checkUnstored(ctx context.Context, outcome error) error {
-	pre, _ := ctx.Value(preconditionKey{}).(*change.Precondition)
-	if pre != nil && pre.Found == nil && (outcome == nil || fault.Is(outcome, fault.InvalidInput)) {
-		if err := a.Hub.Check(ctx, pre); err != nil {
-			return err
-		}
-	}
-	return outcome
+	next(huma.WithContext(request, change.WithPrecondition(request.Context(), pre)))
 }

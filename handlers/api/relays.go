@@ -51,8 +51,11 @@ func (a *API) relayRoutes() {
 			return a.Relay.DeleteRelay(ctx, p, in.ID)
 		})
 	route(a, "GET /folders/{key}/relays", "List relays of folder",
-		func(ctx context.Context, p *access.Principal, in *InFolder) (change.List[relay.Offer], error) {
+		func(ctx context.Context, p *access.Principal, in *struct {
+			InFolder
+			change.Page
+		}) (change.List[relay.Offer], error) {
 			offers, err := a.Relay.Offered(ctx, p, in.FolderKey)
-			return change.List[relay.Offer]{Items: offers}, err
+			return pageOf(offers, in.Page, err)
 		})
 }

@@ -59,7 +59,7 @@ func routeRaw[I, O any](a *API, pattern, summary string, handle func(context.Con
 	defer publish()
 	huma.Register(a.huma, op, func(ctx context.Context, in *I) (*O, error) {
 		out, err := handle(ctx, access.PrincipalOf(ctx), in)
-		if err = a.checkUnstored(ctx, err); err != nil {
+		if err = a.Hub.CheckUnstored(ctx, err); err != nil {
 			return nil, problemOf(err)
 		}
 		return out, nil

@@ -11,8 +11,6 @@ import (
 	"portico/web/templates/ui"
 )
 
-const preconditionKey = "precondition"
-
 // guardEdits stores a form only if its object is still as [ui.Opened] saw it.
 func (h *Handler) guardEdits(next echo.HandlerFunc) echo.HandlerFunc {
 	return func(c echo.Context) error {
@@ -29,7 +27,6 @@ func (h *Handler) guardEdits(next echo.HandlerFunc) echo.HandlerFunc {
 				Tags:       []string{ui.ReadVersion(opened).Tag()},
 				Submission: principal(c).ID + r.URL.EscapedPath() + "?" + r.Form.Encode(),
 			}
-			c.Set(preconditionKey, pre)
 			c.SetRequest(r.WithContext(change.WithPrecondition(r.Context(), pre)))
 		}
 		return next(c)
@@ -60,6 +57,6 @@ func (h *Handler) findEdited(ctx context.Context, c echo.Context) (any, error) {
 
 // staleEdit is what made the hub turn the request down.
 func staleEdit(c echo.Context) *ui.Conflict {
-	pre := c.Get(preconditionKey).(*change.Precondition)
+	pre := change.PreconditionOf(c.Request().Context())
 	return &ui.Conflict{Opened: ui.ReadVersion(c.FormValue(ui.OpenedField)), Current: pre.Found}
 }

@@ -22,7 +22,7 @@ func (h *Handler) render(c echo.Context, page templ.Component) error {
 // refuse shows a form again, with what was typed and why it was turned down.
 func (h *Handler) refuse(c echo.Context, err error, page templ.Component) error {
 	refusal := &ui.Refusal{Typed: readForm(c).values}
-	if fault.Is(err, fault.Stale) {
+	if err = h.Hub.CheckUnstored(c.Request().Context(), err); fault.Is(err, fault.Stale) {
 		refusal.Conflict = staleEdit(c)
 	}
 	for _, problem := range fault.All(err) {
