@@ -27,7 +27,7 @@ func leaveUnread(t *testing.T, caller *harness.Client, url string, body any) {
 func TestSlowReadersCostNoOtherCallerAReply(t *testing.T) {
 	t.Parallel()
 	// One unread reply is larger than the sockets' buffers, and leaves no room for another in a quarter.
-	text := strings.Repeat("x", 6<<20)
+	text := strings.Repeat("x", 12<<20)
 	reply, send := replyOf(`{"kind":"text","text":"`+text+`"}`), guardedSend(`{"kind":"text","text":"Hi"}`)
 	remote := func(write func(http.ResponseWriter, string)) func(*hostedRig) (string, func() any) {
 		return func(r *hostedRig) (string, func() any) {
@@ -47,13 +47,15 @@ func TestSlowReadersCostNoOtherCallerAReply(t *testing.T) {
 		"hosted reply": hosted("SendMessage"), "hosted event": hosted("SendStreamingMessage"),
 	} {
 		t.Run(name, func(t *testing.T) {
-			args := []string{"--max-body=8MiB", "--memory-budget=32MiB", "--caller-timeout=5m"}
+			args := []string{"--max-body=16MiB", "--memory-budget=64MiB", "--caller-timeout=5m"}
 			r := newHostedRig(t, harness.Start(t, harness.Config{Args: args}))
 			url, body := setUp(r)
 			for range 3 { // Together they fill all the room for bodies.
 				leaveUnread(t, r.admin.App(r.folder, "automation-user"), url, body())
 			}
-			r.caller.Post(url, body()).OK().Has(text).Lacks("OVERLOADED")
+			if got := r.caller.Post(url, body()).OK().Lacks("OVERLOADED").Body; !strings.Contains(got, text) {
+				t.Errorf("the reply is not whole: %.500s", got)
+			}
 		})
 	}
 }

@@ -81,6 +81,16 @@ func (a *Account) EndDelivery() {
 	}
 }
 
+// isDeliveringTo needs the lock.
+func (m *Memory) isDeliveringTo(caller string) bool {
+	for account := range m.deliveries {
+		if account.Reply.caller.id == caller {
+			return true
+		}
+	}
+	return false
+}
+
 // interruptSlowest ends one slow delivery of the caller who holds the most. It needs the lock.
 func (m *Memory) interruptSlowest(spared string) {
 	if time.Since(m.lastInterrupt) < interruptEvery {

@@ -102,19 +102,18 @@ func (l *ledger) add(s *Share, size int64) {
 	}
 }
 
-// room gives how much the share could grow beside what the ledger holds: in its own
-// quarters, and in the whole budget. The last quarter of that is for copies alone:
-// replies hold their bodies while they wait for it, and could otherwise all wait for each other.
-func (l *ledger) room(s *Share) (own, common int64) {
+// room is how much a share could grow in its caller's quarter, in its agent's, and in the whole budget.
+type room struct{ caller, agent, common int64 }
+
+func (r room) fits(more int64) bool { return more <= min(r.caller, r.agent, r.common) }
+
+// room is what the ledger leaves. The last quarter of the budget is for copies alone: replies
+// hold their bodies while they wait for it, and could otherwise all wait for each other.
+func (l *ledger) room(s *Share) room {
 	m := s.memory
-	common = m.limit - l.total
+	common := m.limit - l.total
 	if s.caller.quarter == callerBodies {
 		common = min(common, m.limit-m.quarter()-l.bodies)
 	}
-	return m.quarter() - max(l.by[s.caller], l.by[s.chargedAgent()]), common
-}
-
-func (l *ledger) fits(s *Share, more int64) bool {
-	own, common := l.room(s)
-	return more <= min(own, common)
+	return room{m.quarter() - l.by[s.caller], m.quarter() - l.by[s.chargedAgent()], common}
 }

@@ -5,6 +5,7 @@ import (
 	"io"
 	"strconv"
 	"strings"
+	"sync"
 	"testing"
 	"testing/synctest"
 	"time"
@@ -129,16 +130,62 @@ func TestOnlyAsManySlowReadersAreCutOffAsAReplyNeeds(t *testing.T) {
 	})
 }
 
-func TestOfRepliesThatWaitForEachOtherTheLargestCallersGivesWay(t *testing.T) {
+// readInSteps grows a reply as one of unknown length does, and frees it at its end.
+func readInSteps(t *testing.T, reply *Share, size int64) error {
+	defer reply.Release()
+	for read := int64(0); read <= size; read += megabyte / 16 {
+		if err := reply.Await(t.Context(), read, reply); err != nil {
+			return err
+		}
+		time.Sleep(time.Millisecond)
+	}
+	return nil
+}
+
+func TestRepliesThatFillTheirAgentsQuarterTogetherTakeTurns(t *testing.T) {
 	inBubble(t, func(t *testing.T, m *Memory) {
-		large, small := &new(m.Account("large", "agent")).Reply, &new(m.Account("small", "agent")).Reply
-		expect(t, "their starts", errors.Join(large.Grow(megabyte*3/4), small.Grow(megabyte/4)), nil)
-		began, refused := time.Now(), make(chan error)
-		go func() { refused <- large.Await(t.Context(), megabyte, large) }()
-		expect(t, "the small one", small.Await(t.Context(), megabyte/2, small), nil)
-		expect(t, "the large one", <-refused, ErrNoRoom)
+		var replies sync.WaitGroup
+		for caller := range 8 {
+			replies.Go(func() {
+				reply := &new(m.Account(strconv.Itoa(caller), "agent")).Reply
+				expect(t, "a reply", readInSteps(t, reply, megabyte*3/4), nil)
+			})
+		}
+		for range 1000 {
+			time.Sleep(time.Millisecond)
+			m.mu.Lock()
+			if m.held.total > 2*megabyte {
+				t.Errorf("one agent holds %d bytes", m.held.total)
+			}
+			m.mu.Unlock()
+		}
+		replies.Wait()
+	})
+}
+
+func TestOfOneCallersRepliesThatWaitForEachOtherOneGivesWay(t *testing.T) {
+	inBubble(t, func(t *testing.T, m *Memory) {
+		began, results := time.Now(), make(chan error)
+		for range 2 {
+			go func() { results <- readInSteps(t, &new(m.Account("caller", "agent")).Reply, megabyte*3/4) }()
+		}
+		expect(t, "the first to end", <-results, ErrNoRoom)
+		expect(t, "the other", <-results, nil)
 		if time.Since(began) > time.Second {
 			t.Error("they waited for each other")
 		}
+	})
+}
+
+func TestAReplyBehindAnUnreadOneCountsAgainstItsCallerAlone(t *testing.T) {
+	inBubble(t, func(t *testing.T, m *Memory) {
+		unread := new(m.Account("slow", "agent"))
+		expect(t, "the unread reply", unread.Reply.Grow(megabyte/4), nil)
+		unread.BeginDelivery(nil)
+		behind := make(chan error)
+		go func() { behind <- readInSteps(t, &new(m.Account("slow", "agent")).Reply, megabyte) }()
+		time.Sleep(time.Second)
+		expect(t, "another's reply", new(m.Account("other", "agent")).Reply.Grow(megabyte/2), nil)
+		expect(t, "the one behind", <-behind, ErrNoRoom)
 	})
 }

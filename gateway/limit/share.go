@@ -38,7 +38,7 @@ func (s *Share) Grow(size int64, forfeits ...*Share) error {
 	m.awaitCollection()
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	if !m.held.fits(s, more) {
+	if !m.held.room(s).fits(more) {
 		return refuse(forfeits)
 	}
 	s.set(s.size + more)
@@ -54,33 +54,50 @@ func (s *Share) Await(ctx context.Context, size int64, forfeits ...*Share) error
 	m, more, began := s.memory, s.lacks(size), time.Now()
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	for !m.held.fits(s, more) {
-		waited := time.Since(began)
-		if waited >= roomWait || ctx.Err() != nil || !s.pause(more) {
-			return refuse(forfeits)
+	for {
+		left := m.held.room(s)
+		if more > left.caller && m.isDeliveringTo(s.caller.id) {
+			s.leaveAgent() // It waits for its own caller to read, which the agent's other callers need not.
 		}
-		if own, common := m.held.room(s); waited >= slowAfter && more <= own && more > common {
+		if atBest, stuck := s.deadlock(more); stuck {
+			if more > min(left.caller, atBest.common) {
+				return refuse(forfeits)
+			}
+			left.agent = more // It overdraws the agent's quarter to reach its end, and the rest follow.
+		}
+		waited := time.Since(began)
+		switch {
+		case left.fits(more):
+			s.set(s.size + more)
+			return nil
+		case waited >= roomWait || ctx.Err() != nil:
+			return refuse(forfeits)
+		case waited >= slowAfter && more <= min(left.caller, left.agent):
 			m.interruptSlowest(s.caller.id)
 		}
+		s.pause()
 	}
-	s.set(s.size + more)
-	return nil
 }
 
-// pause lets go of the budget's lock for a moment. It reports false instead if the
-// share must give way: all in its way are waiting too, and its caller has the most of that.
-func (s *Share) pause(more int64) bool {
+// deadlock gives the room that the share would have if all who are not waiting left. It is stuck if
+// that is too little, and it is the one to act: its caller has the most of what the waiting hold.
+func (s *Share) deadlock(more int64) (atBest room, stuck bool) {
+	waiting := &s.memory.waiting
+	waiting.add(s, s.size)
+	defer waiting.add(s, -s.size)
+	atBest = waiting.room(s)
+	return atBest, s.size > 0 && !atBest.fits(more) && waiting.holdsMost(s.caller)
+}
+
+// pause lets go of the budget's lock for a moment.
+func (s *Share) pause() {
 	m := s.memory
 	m.waiting.add(s, s.size)
 	defer m.waiting.add(s, -s.size)
-	if s.size > 0 && !m.waiting.fits(s, more) && m.waiting.holdsMost(s.caller) {
-		return false
-	}
 	m.mu.Unlock()
 	defer m.mu.Lock()
 	time.Sleep(roomPoll)
 	m.awaitCollection()
-	return true
 }
 
 func (l *ledger) holdsMost(caller holder) bool {
