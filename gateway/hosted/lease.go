@@ -47,7 +47,7 @@ func (t *turn) keepLease(ctx context.Context) error {
 		if len(text) == len(stored) && now.Sub(renewed) < renewEvery {
 			continue
 		}
-		switch err := t.renew(ctx, deadline, text); {
+		switch err := t.renew(ctx, deadline, text, len(text) > len(stored)); {
 		case err == nil:
 			renewed, stored = now, text
 		case errors.Is(err, db.ErrNotFound):
@@ -58,11 +58,11 @@ func (t *turn) keepLease(ctx context.Context) error {
 	}
 }
 
-func (t *turn) renew(ctx context.Context, deadline time.Time, text string) error {
+func (t *turn) renew(ctx context.Context, deadline time.Time, text string, grown bool) error {
 	ctx, cancel := context.WithDeadline(ctx, deadline)
 	defer cancel()
 	return t.DB.Tx(db.WithoutSync(ctx), func(ctx context.Context) error {
-		if err := t.DB.RenewLease(ctx, t.key.conversationID, t.key.number, newLease()); err != nil {
+		if err := t.DB.RenewLease(ctx, t.key.conversationID, t.key.number, newLease()); err != nil || !grown {
 			return err
 		}
 		return t.DB.SaveDraft(ctx, t.conversation, text)
