@@ -195,3 +195,38 @@ func TestAReadIsChargedForWhatWasAskedBeforeItLoads(t *testing.T) {
 		}
 	})
 }
+
+func TestTheUpgradeTakesAModelsWordsOffOldTraces(t *testing.T) {
+	eachWithSQL(t, func(t *testing.T, store *db.DB, run func(string, ...any)) {
+		const before, after = `{"message":"No \"cause\":\"x\", é",`, `"timings":{"endUs":1}}`
+		tests := []struct {
+			operation, cause string
+			kept             bool
+		}{
+			{"ModelTurn", `HTTP 400: {\"error\":\"psoriasis\",\n\"path\":\"\u0000\\\"} \\`, false},
+			{"ModelTurn", `received error while streaming: psoriasis`, false},
+			{"ModelTurn", `dial tcp: connection refused`, true},
+			{"SendMessage", `HTTP 502`, true},
+		}
+		engine := map[bool]string{true: "postgres", false: "sqlite"}[store.IsPostgres()]
+		migration, err := os.ReadFile("migrations/00013_sealed_conversations." + engine + ".sql")
+		must(t, err)
+		var want []string
+		for i, test := range tests {
+			details := before + `"cause":"` + test.cause + `",` + after
+			row := db.Trace{ID: int64(i + 1), TenantID: "tenant", Operation: test.operation, Details: details}
+			must(t, store.CreateTraces(t.Context(), []db.Trace{row}, nil))
+			if !test.kept {
+				details = before + after
+			}
+			want = append(want, details)
+		}
+		run(string(migration[bytes.Index(migration, []byte("UPDATE traces")):]))
+		for i := range tests {
+			got, err := store.FindTrace(t.Context(), db.TraceScope{TenantID: "tenant", All: true}, int64(i+1))
+			if err != nil || got.Details != want[i] {
+				t.Errorf("got %s (%v), want %s", got.Details, err, want[i])
+			}
+		}
+	})
+}
