@@ -83,7 +83,7 @@ func (r rewriter) content() content {
 func (r rewriter) other(source object, defined []string) map[string]any {
 	kept := object{}
 	for name, value := range source {
-		if folded := fold(name); !slices.Contains(defined, folded) && !slices.Contains(securityMembers, folded) {
+		if folded := foldKey(name); !slices.Contains(defined, folded) && !slices.Contains(securityMembers, folded) {
 			kept[name] = value
 		}
 	}

@@ -6,33 +6,33 @@ import (
 	"slices"
 	"strings"
 	"unicode"
+
+	"portico/gateway/wire/rawjson"
 )
 
 // object is a JSON object read leniently: a name matches in any letter case and
 // in snake_case, and a value of the wrong type reads as the nearest sensible one.
 type object map[string]any
 
-// fold reduces a name to its letters and digits in one case. It merges at least
-// the names that Go's and protobuf's JSON parsers treat as one.
-func fold(name string) string {
-	return strings.Map(func(r rune) rune {
-		if unicode.IsLetter(r) || unicode.IsDigit(r) {
-			return unicode.ToLower(unicode.ToUpper(r))
-		}
-		return -1
-	}, name)
+func foldKey(name string) string { return string(rawjson.FoldKey(nil, []byte(name))) }
+
+// fold reduces a value such as "HTTP+JSON" or "API key" to its letters and digits.
+func fold(value string) string {
+	return foldKey(strings.Join(strings.FieldsFunc(value, func(r rune) bool {
+		return !unicode.IsLetter(r) && !unicode.IsDigit(r)
+	}), ""))
 }
 
 func (o object) get(name string) any {
 	if value, ok := o[name]; ok {
 		return value
 	}
-	folded := fold(name)
+	folded := foldKey(name)
 	var best string
 	var value any
 	for key, candidate := range o {
 		// The least spelling wins, so that the result does not depend on map order.
-		if fold(key) == folded && (best == "" || key < best) {
+		if foldKey(key) == folded && (best == "" || key < best) {
 			best, value = key, candidate
 		}
 	}

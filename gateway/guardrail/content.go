@@ -9,14 +9,14 @@ import (
 func (w *walker) content(where place) { w.contentUnder(nil, where) }
 
 func (w *walker) contentUnder(key []byte, where place) {
-	switch w.peek() {
+	switch w.Peek() {
 	case '{':
 		var renamed map[string]int
-		for w.enter(); w.more(); {
+		for w.Token(); w.More(); {
 			w.contentMember(w.value(), where, &renamed)
 		}
 	case '[':
-		for w.enter(); w.more(); {
+		for w.Token(); w.More(); {
 			w.contentUnder(key, where)
 		}
 	case '"', '0':

@@ -6,7 +6,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/go-json-experiment/json/jsontext"
+	"portico/gateway/wire/rawjson"
 )
 
 // place is the part of a body in which a text stands.
@@ -176,15 +176,4 @@ func readText(body []byte, visit visitor) (*document, error) {
 	return doc, nil
 }
 
-func quote(text []byte) []byte {
-	quoted, _ := jsontext.AppendQuote(nil, text) // the error only says that invalid UTF-8 was replaced
-	return quoted
-}
-
-func unquote(quoted []byte) []byte {
-	if bytes.IndexByte(quoted, '\\') < 0 {
-		return quoted[1 : len(quoted)-1]
-	}
-	text, _ := jsontext.AppendUnquote(nil, quoted) // the error only says that half a surrogate pair was replaced
-	return text
-}
+func quote(text []byte) []byte { return rawjson.Quote(text) }

@@ -27,10 +27,10 @@ func (w *walker) protocolMember(m meaning, in scope, own *passage) bool {
 	if m != keyProtocol && (m < keyID || m > keyLastChunk) {
 		return false
 	}
-	if next := w.peek(); next == '{' || (next == '[' && m != keyProtocol) {
+	if next := w.Peek(); next == '{' || (next == '[' && m != keyProtocol) {
 		return false
 	}
-	value := w.value().json
+	value := []byte(w.Value())
 	switch {
 	case m == keyID && !in.nested:
 		w.callID = value

@@ -20,7 +20,7 @@ const minLegacyText = 16
 func (w *walker) inlineFile(p *passage, t token, maybeTwice bool) {
 	content, err := decodeBase64(t.text())
 	if err != nil || !bytes.HasPrefix(t.json, []byte(`"`)) {
-		w.fail(errNotBase64)
+		w.Fail(errNotBase64)
 		return
 	}
 	if maybeTwice && (!*w.encodesOnce || len(content) >= minLegacyText) {

@@ -1,9 +1,9 @@
 package guardrail
 
 import (
-	"bytes"
 	"strings"
-	"unicode"
+
+	"portico/gateway/wire/rawjson"
 )
 
 // meaning is what a key of A2A's own structure stands for. The value of any
@@ -69,16 +69,11 @@ var meanings = func() map[string]meaning {
 	return table
 }()
 
-// meaningOf knows a key in every spelling that some agent accepts: snake_case,
-// and any letter case, in which Go's decoder counts "ſ" as an s.
+// meaningOf knows a key in every spelling that some agent accepts.
 func meaningOf(key []byte) meaning {
 	if m, ok := meanings[string(key)]; ok {
 		return m
 	}
-	return meanings[string(bytes.Map(func(r rune) rune {
-		if r == '_' {
-			return -1
-		}
-		return unicode.ToLower(unicode.ToUpper(r))
-	}, key))]
+	var buffer [32]byte
+	return meanings[string(rawjson.FoldKey(buffer[:0], key))]
 }

@@ -30,11 +30,11 @@ func (s scope) item(from source) scope {
 
 // structure reads one of A2A's own objects, or a list of them. Anything else there is content.
 func (w *walker) structure(in scope) {
-	switch w.peek() {
+	switch w.Peek() {
 	case '{':
 		w.object(in)
 	case '[':
-		for w.enter(); w.more(); {
+		for w.Token(); w.More(); {
 			w.structure(in)
 		}
 	default:
@@ -47,9 +47,9 @@ func (w *walker) object(in scope) {
 	var renamed map[string]int
 	var hasID, hasStatus bool
 	passages, items := len(w.passages), len(w.items)
-	w.enter()
-	self.start = w.offset() - 1
-	for w.more() {
+	w.Token()
+	self.start = w.Offset() - 1
+	for w.More() {
 		key := w.value()
 		m := meaningOf(key.text())
 		hasID, hasStatus = hasID || m == keyID, hasStatus || m == keyStatus
@@ -61,8 +61,8 @@ func (w *walker) object(in scope) {
 			w.contentMember(key, cmp.Or(in.stray, inOther), &renamed)
 			w.noteValue(key, in)
 		case w.protocolMember(m, in, &own):
-			if in.isItem && w.err == nil {
-				self.kept = append(self.kept, w.raw[key.start:w.offset()])
+			if in.isItem && w.OK() {
+				self.kept = append(self.kept, w.raw[key.start:w.Offset()])
 			}
 		case in.passage != nil:
 			w.partMember(m, in)
@@ -74,7 +74,7 @@ func (w *walker) object(in scope) {
 	}
 	w.keep(own)
 	if in.isItem {
-		self.end, self.role = w.offset(), own.role
+		self.end, self.role = w.Offset(), own.role
 		w.items = append(w.items[:items], new(self))
 	}
 	if hasStatus && !in.inner {
@@ -84,9 +84,9 @@ func (w *walker) object(in scope) {
 
 // noteValue keeps the place of the free-form value that was just read.
 func (w *walker) noteValue(key token, in scope) {
-	if w.err == nil && !in.isItem && in.passage == nil {
-		value := bytes.TrimLeft(w.raw[key.end():w.offset()], ": \t\r\n")
-		w.items = append(w.items, &item{start: w.offset() - len(value), end: w.offset()})
+	if w.OK() && !in.isItem && in.passage == nil {
+		value := bytes.TrimLeft(w.raw[key.end():w.Offset()], ": \t\r\n")
+		w.items = append(w.items, &item{start: w.Offset() - len(value), end: w.Offset()})
 	}
 }
 
@@ -135,7 +135,7 @@ func (w *walker) member(m meaning, in scope) {
 		w.structure(in)
 	case m == keyMessage:
 		w.structure(in.item(in.source))
-	case m == keyStatus && w.peek() == '{':
+	case m == keyStatus && w.Peek() == '{':
 		w.structure(in.within(fromStatus))
 	case m == keyHistory:
 		w.structure(in.item(fromHistory))
@@ -159,18 +159,18 @@ func (w *walker) isSetting(m meaning, in scope) bool {
 	case keySettings, keyLink: // 1.0 puts a push URL and its token at the top
 		return !in.inner
 	case keyStatus:
-		return w.peek() == '"'
+		return w.Peek() == '"'
 	case keyCode:
-		return w.peek() == '0'
+		return w.Peek() == '0'
 	case keyLabel: // 0.3 REST writes ids as names
-		return !in.inner && bytes.HasPrefix(bytes.TrimLeft(w.raw[w.offset():], ": \t\r\n"), []byte(`"tasks/`))
+		return !in.inner && bytes.HasPrefix(bytes.TrimLeft(w.raw[w.Offset():], ": \t\r\n"), []byte(`"tasks/`))
 	default:
 		return false
 	}
 }
 
 func (w *walker) partMember(m meaning, in scope) {
-	isString := w.peek() == '"'
+	isString := w.Peek() == '"'
 	if m != keyText && m != keyMetadata {
 		in.passage.mixed = true
 	}
@@ -184,7 +184,7 @@ func (w *walker) partMember(m meaning, in scope) {
 		w.content(inMetadata)
 	case m == keyFile:
 		w.structure(in)
-	case (m == keyBytes || m == keyProtoBytes) && w.peek() != 'n':
+	case (m == keyBytes || m == keyProtoBytes) && w.Peek() != 'n':
 		w.inlineFile(in.passage, w.value(), m == keyProtoBytes)
 	case m == keyLink && isString:
 		w.unreadFiles++
@@ -204,7 +204,7 @@ func (w *walker) textPart(p *passage) {
 
 func (w *walker) addPart(p *passage, added *part) {
 	if w.parts++; w.parts > maxParts {
-		w.fail(errManyParts)
+		w.Fail(errManyParts)
 	}
 	w.read |= added.where()
 	p.parts = append(p.parts, added)

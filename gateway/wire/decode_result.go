@@ -3,10 +3,12 @@ package wire
 import (
 	stdjson "encoding/json"
 	"errors"
+	"slices"
 
 	"github.com/a2aproject/a2a-go/v2/a2a"
 	"github.com/go-json-experiment/json"
-	"github.com/tidwall/gjson"
+
+	"portico/gateway/wire/rawjson"
 )
 
 // DecodeEvent reads the data of a stream event, or the reply to a send. An error
@@ -18,7 +20,7 @@ func DecodeEvent(d Dialect, data []byte) (a2a.Event, error) {
 	}
 	var loose looseObject
 	c := converter{dialect: d, sender: a2a.MessageRoleAgent}
-	if c.err = json.Unmarshal(withoutMark(data), &loose, looseNames); c.err == nil {
+	if c.err = json.Unmarshal(rawjson.WithoutMark(data), &loose, looseNames); c.err == nil {
 		if event := c.event(&loose); c.err == nil {
 			return event, nil
 		}
@@ -49,7 +51,7 @@ func DecodeResult(d Dialect, operation Operation, body []byte) (any, error) {
 	if err := checkReplyTokens(body); err != nil {
 		return nil, err
 	}
-	result, err := decodeOther(d, operation, withoutMark(body))
+	result, err := decodeOther(d, operation, rawjson.WithoutMark(body))
 	if err != nil {
 		return nil, badReply(err)
 	}
@@ -69,7 +71,7 @@ func decodeTask(d Dialect, body []byte) (*a2a.Task, error) {
 }
 
 func decodeOther(d Dialect, operation Operation, body []byte) (any, error) {
-	if !gjson.ValidBytes(body) {
+	if !rawjson.Value(body).Valid() {
 		return nil, errors.New("it is not JSON")
 	}
 	result := resultOf(d, body)
@@ -78,13 +80,13 @@ func decodeOther(d Dialect, operation Operation, body []byte) (any, error) {
 		return decodeTaskList(d, body)
 	case operation == ListPushConfigs:
 		return decodePushList(result)
-	case !result.IsObject():
+	case result.Kind() != '{':
 		return nil, errors.New("it holds no object")
 	case operation == GetExtendedCard:
-		return stdjson.RawMessage(result.Raw), nil
+		return stdjson.RawMessage(slices.Clone(result)), nil
 	}
 	var push loosePush
-	err := json.Unmarshal([]byte(result.Raw), &push, looseNames)
+	err := json.Unmarshal(result, &push, looseNames)
 	return push.typed(), err
 }
 
@@ -108,17 +110,17 @@ func decodeTaskList(d Dialect, body []byte) (*a2a.ListTasksResponse, error) {
 	return list, c.err
 }
 
-func decodePushList(result gjson.Result) (*a2a.ListTaskPushConfigResponse, error) {
+func decodePushList(result rawjson.Value) (*a2a.ListTaskPushConfigResponse, error) {
 	var loose struct {
 		Configs       []loosePush
 		NextPageToken string
 	}
 	var into any = &loose
-	if result.IsArray() {
+	if result.Kind() == '[' {
 		into = &loose.Configs
 	}
-	if result.Exists() {
-		if err := json.Unmarshal([]byte(result.Raw), into, looseNames); err != nil {
+	if result != nil {
+		if err := json.Unmarshal(result, into, looseNames); err != nil {
 			return nil, err
 		}
 	}

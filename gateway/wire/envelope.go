@@ -4,6 +4,8 @@ import (
 	"bytes"
 	"errors"
 	"iter"
+
+	"portico/gateway/wire/rawjson"
 )
 
 // The deciding keys of each kind of object in a request.
@@ -19,7 +21,7 @@ var (
 // envelopeReader makes one strict pass over a request's body. It reads on after
 // a refusal, so that the answer can still repeat the request's id.
 type envelopeReader struct {
-	*scanner
+	*rawjson.Scanner
 	maxDepth int
 	found    params
 	// ambiguous is the first key that parsers could disagree on.
@@ -30,8 +32,8 @@ type envelopeReader struct {
 }
 
 func (r *Request) readEnvelope(maxDepth int) error {
-	e := envelopeReader{scanner: newScanner(r.Body), maxDepth: maxDepth}
-	kind := e.peek()
+	e := envelopeReader{Scanner: rawjson.NewScanner(r.Body), maxDepth: maxDepth}
+	kind := e.Peek()
 	if kind == '{' {
 		e.readCall(r)
 	} else {
@@ -52,7 +54,7 @@ func (r *Request) readEnvelope(maxDepth int) error {
 func (r *Request) readRESTBody(maxDepth int) error {
 	e := envelopeReader{maxDepth: maxDepth}
 	if len(bytes.TrimSpace(r.Body)) > 0 {
-		e.scanner = newScanner(r.Body)
+		e.Scanner = rawjson.NewScanner(r.Body)
 		e.readParams()
 		if err := e.finish(r.Body); err != nil {
 			return err
@@ -66,13 +68,13 @@ func (r *Request) readRESTBody(maxDepth int) error {
 
 func (e *envelopeReader) readCall(r *Request) {
 	for k := range e.deciding(envelopeKeys) {
-		switch kind := e.peek(); {
+		switch kind := e.Peek(); {
 		case k == keyParams:
 			e.readParams()
 		case k == keyMethod && kind == '"':
-			r.setMethod(e.value())
+			r.setMethod(e.Value())
 		case k == keyID && (kind == '"' || kind == '0' || kind == 'n'):
-			r.ID = bytes.Clone(e.value())
+			r.ID = bytes.Clone(e.Value())
 		case k == keyID:
 			e.refuse("A JSON-RPC id is a string or a number.")
 			e.skip()
@@ -94,7 +96,7 @@ func (r *Request) setMethod(quoted []byte) {
 func (e *envelopeReader) deciding(wanted keySet) iter.Seq[key] {
 	return func(yield func(key) bool) {
 		var seen keySet
-		for name := range e.members() {
+		for name := range e.Members() {
 			k, exact := exactKeys[string(name)]
 			if !exact {
 				k = resembledKey(name)
@@ -118,7 +120,7 @@ func (e *envelopeReader) deciding(wanted keySet) iter.Seq[key] {
 	}
 }
 
-func (e *envelopeReader) skip() { e.skipWithin(e.maxDepth) }
+func (e *envelopeReader) skip() { skipWithin(e.Scanner, e.maxDepth) }
 
 func (e *envelopeReader) refuse(format string, args ...any) {
 	if e.ambiguous == nil {
@@ -127,7 +129,7 @@ func (e *envelopeReader) refuse(format string, args ...any) {
 }
 
 func (e *envelopeReader) finish(body []byte) error {
-	switch err := e.close(); {
+	switch err := e.Close(); {
 	case errors.Is(err, errTooDeep):
 		return Errorf(CodeInvalidRequest, "The JSON is nested more than %d levels deep. Flatten it.", e.maxDepth)
 	case err != nil && bytes.HasPrefix(body, []byte("\uFEFF")):

@@ -67,10 +67,10 @@ func (e *envelopeReader) readMessage() {
 		case keyReferenceTaskIDs:
 			e.readReferences()
 		case keyParts:
-			e.found.hasParts = e.peek() == '['
+			e.found.hasParts = e.Peek() == '['
 			e.skip()
 		default:
-			e.found.hasContent = e.peek() == '['
+			e.found.hasContent = e.Peek() == '['
 			e.skip()
 		}
 	}
@@ -85,9 +85,9 @@ var conversationKeys = setOf(keyContextID, keySessionID, keyThreadID, keyConvers
 // readUndefined reads a member that A2A gives no meaning. Clients may write it as
 // they like, so every spelling and repeat of a conversation's id counts.
 func (e *envelopeReader) readUndefined(k key) {
-	switch kind := e.peek(); {
-	case k == keyMetadata && kind == '{' && e.decoder.StackDepth() < e.maxDepth:
-		for name := range e.members() {
+	switch kind := e.Peek(); {
+	case k == keyMetadata && kind == '{' && e.Depth() < e.maxDepth:
+		for name := range e.Members() {
 			e.readUndefined(resembledKey(name))
 		}
 	case !conversationKeys.has(k), kind == '{':
@@ -98,7 +98,7 @@ func (e *envelopeReader) readUndefined(k key) {
 		e.refuse("A call may name %d ids at most. Split it.", maxNamed)
 		e.skip()
 	default:
-		e.found.conversations = appendID(e.found.conversations, e.scalar())
+		e.found.conversations = appendID(e.found.conversations, idText(e.Value()))
 	}
 }
 
@@ -106,7 +106,7 @@ func (e *envelopeReader) readReferences() {
 	if !e.expect('[', keyReferenceTaskIDs, "a list") {
 		return
 	}
-	for e.token(); e.err == nil && e.peek() != ']'; {
+	for e.Token(); e.More(); {
 		if len(e.found.nested) < maxNamed {
 			e.found.nested = appendID(e.found.nested, e.text(keyTaskID))
 			continue
@@ -114,7 +114,6 @@ func (e *envelopeReader) readReferences() {
 		e.refuse("A message may refer to %d tasks at most.", maxNamed)
 		e.skip()
 	}
-	e.token()
 }
 
 func (e *envelopeReader) readConfiguration() {
@@ -126,7 +125,7 @@ func (e *envelopeReader) readConfiguration() {
 			e.readPushConfig()
 			continue
 		}
-		kind := e.peek()
+		kind := e.Peek()
 		e.found.blocking = e.found.blocking || k == keyBlocking && kind == 't'
 		e.found.immediately = e.found.immediately || k == keyBlocking && kind == 'f' || k == keyReturnImmediately && kind == 't'
 		e.skip()
@@ -134,8 +133,8 @@ func (e *envelopeReader) readConfiguration() {
 }
 
 func (e *envelopeReader) readPushConfig() {
-	if e.err == nil && e.decoder.StackDepth() >= e.maxDepth {
-		e.err = errTooDeep
+	if e.Depth() >= e.maxDepth {
+		e.Fail(errTooDeep)
 	}
 	if !e.expect('{', keyPushConfig, "an object") {
 		return
@@ -154,7 +153,7 @@ func (e *envelopeReader) readPushConfig() {
 
 // expect reports whether a value of the kind comes next, and skips any other.
 func (e *envelopeReader) expect(kind jsontext.Kind, k key, what string) bool {
-	next := e.peek()
+	next := e.Peek()
 	if next == kind {
 		return true
 	}
@@ -170,7 +169,7 @@ func (e *envelopeReader) text(k key) string {
 	if !e.expect('"', k, "a string") {
 		return ""
 	}
-	text, valid := unquote(e.value())
+	text, valid := unquote(e.Value())
 	if !valid {
 		e.refuse("The value of %q is not valid Unicode.", spellings[k][0])
 	}

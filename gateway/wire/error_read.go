@@ -3,31 +3,31 @@ package wire
 import (
 	"cmp"
 	"encoding/json"
+	"slices"
 
 	"github.com/a2aproject/a2a-go/v2/a2a"
-	"github.com/tidwall/gjson"
-	"github.com/tidwall/sjson"
 
 	"portico/gateway/fault"
+	"portico/gateway/wire/rawjson"
 )
 
 // DecodeError reads a reply or event in any dialect's error form. It returns
 // nil if the body is something else.
 func DecodeError(body []byte) *Error {
-	if body = withoutMark(body); !gjson.ValidBytes(body) {
+	root := rawjson.Value(rawjson.WithoutMark(body))
+	if !root.Valid() {
 		return nil
 	}
-	root := gjson.ParseBytes(body)
 	found := root.Get("error")
 	if root.Get("code").Int() < 0 {
 		found = root // The JavaScript SDK's 0.3 REST form.
 	}
-	if !found.IsObject() {
+	if found.Kind() != '{' {
 		return nil
 	}
 	e := &Error{Message: found.Get("message").String()}
 	code := found.Get("code").Int()
-	if code < 0 || root.Get("jsonrpc").Exists() {
+	if code < 0 || root.Get("jsonrpc") != nil {
 		e.Code = Code(code)
 	}
 	e.readDetails(found.Get("data"))
@@ -57,20 +57,17 @@ var reasonCodes = func() map[string]Code {
 // maxDetails bounds the cost of an error, which is read even where nothing is translated.
 const maxDetails = 100
 
-func (e *Error) readDetails(details gjson.Result) {
-	if !details.IsArray() {
-		if details.Type != gjson.Null {
-			e.readDetail(details)
+func (e *Error) readDetails(details rawjson.Value) {
+	count := 0
+	for detail := range details.Items() {
+		if count++; count > maxDetails {
+			return
 		}
-		return
-	}
-	details.ForEach(func(index, detail gjson.Result) bool {
 		e.readDetail(detail)
-		return index.Int()+1 < maxDetails
-	})
+	}
 }
 
-func (e *Error) readDetail(detail gjson.Result) {
+func (e *Error) readDetail(detail rawjson.Value) {
 	reason, domain := detail.Get("reason").String(), detail.Get("domain").String()
 	switch domain {
 	case a2a.ProtocolDomain:
@@ -83,15 +80,14 @@ func (e *Error) readDetail(detail gjson.Result) {
 }
 
 // typedDetail gives a detail the form that 1.0 asks for: an object with a type.
-func typedDetail(detail gjson.Result) json.RawMessage {
-	object := []byte(detail.Raw)
-	if !detail.IsObject() {
-		object = []byte(`{"value":` + detail.Raw + `}`)
+func typedDetail(detail rawjson.Value) json.RawMessage {
+	if detail.Kind() != '{' {
+		detail = rawjson.Value(nil).With(detail, "value")
 	}
-	if !gjson.GetBytes(object, `\@type`).Exists() {
-		object, _ = sjson.SetBytes(object, `\@type`, structType) // The path is fixed and the object valid.
+	if detail.Get("@type") == nil {
+		detail = detail.With(rawjson.Quote(structType), "@type")
 	}
-	return object
+	return json.RawMessage(slices.Clone(detail))
 }
 
 // Refusal is the reason of an error that a Portico raised, and empty for an

@@ -1,10 +1,11 @@
 package wire
 
 import (
-	"strconv"
 	"strings"
 
 	"github.com/google/uuid"
+
+	"portico/gateway/wire/rawjson"
 )
 
 // IDs are ids that stand where A2A defines none, but where an agent may mean one.
@@ -84,24 +85,19 @@ func (ids *IDs) Len() int {
 	return len(ids.Tasks) + len(ids.Conversations) + len(ids.Bare) + len(ids.Other)
 }
 
-// scalar reads a string or a number as an agent that compares ids as text would.
-func (s *scanner) scalar() string {
-	switch value := s.value(); value.Kind() {
+// idText reads a string or a number as an agent that compares ids as text would.
+func idText(value rawjson.Value) (text string) {
+	switch value.Kind() {
 	case '"':
-		text, _ := unquote(value) // What is not valid Unicode becomes U+FFFD, as in most parsers.
-		return text
+		text, _ = unquote(value) // What is not valid Unicode becomes U+FFFD, as in most parsers.
 	case '0':
-		text := string(value)
-		if number, err := strconv.ParseFloat(text, 64); err == nil && strings.ContainsAny(text, ".eE") {
-			return strconv.FormatFloat(number, 'f', -1, 64)
-		}
-		return text
+		text = value.String()
 	}
-	return ""
+	return text
 }
 
 // singularKey folds a quoted key, and drops a final s.
 func singularKey(quoted []byte) string {
 	name, _ := unquote(quoted)
-	return strings.TrimSuffix(string(foldKey(nil, []byte(name))), "s")
+	return strings.TrimSuffix(string(rawjson.FoldKey(nil, []byte(name))), "s")
 }

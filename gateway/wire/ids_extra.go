@@ -6,12 +6,14 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+
+	"portico/gateway/wire/rawjson"
 )
 
 // idReader finds the ids anywhere in an extra method's parameters or result. It
 // reads every spelling and every repeat of a key, so no parser can see another.
 type idReader struct {
-	*scanner
+	*rawjson.Scanner
 	found IDs
 	// limit bounds count, the ids read so far.
 	count, limit int
@@ -25,18 +27,18 @@ type idReader struct {
 
 // readMember reads the member of the JSON-RPC envelope that has the given name.
 func (r *idReader) readMember(wanted string, read func()) error {
-	if r.peek() == '{' {
-		for name := range r.members() {
+	if r.Peek() == '{' {
+		for name := range r.Members() {
 			if singularKey(name) == wanted {
 				read()
 			} else {
-				r.value()
+				r.Value()
 			}
 		}
 	} else {
-		r.value()
+		r.Value()
 	}
-	return r.close()
+	return r.Close()
 }
 
 func (r *idReader) add(role idRole, id string) {
@@ -48,15 +50,15 @@ func (r *idReader) add(role idRole, id string) {
 }
 
 func (r *idReader) read(role idRole) {
-	switch kind := r.peek(); {
+	switch kind := r.Peek(); {
 	case role == ignoredRole:
-		r.value()
+		r.Value()
 	case kind == '{':
 		r.readObject(role)
 	case kind == '[':
 		r.readList(role)
 	default:
-		r.add(role, r.scalar())
+		r.add(role, idText(r.Value()))
 	}
 }
 
@@ -65,12 +67,12 @@ var statusKey = singularKey([]byte(`"status"`))
 // readObject takes the role of the key that the object stands under.
 func (r *idReader) readObject(role idRole) {
 	var ownID string
-	for quoted := range r.members() {
-		name, kind := singularKey(quoted), r.peek()
+	for quoted := range r.Members() {
+		name, kind := singularKey(quoted), r.Peek()
 		r.hasMessage = r.hasMessage || name == "message"
 		switch isScalar := kind != '{' && kind != '['; {
 		case name == "id" && isScalar && ownID == "":
-			ownID = r.scalar() // A status that follows may show it to be a task's.
+			ownID = idText(r.Value()) // A status that follows may show it to be a task's.
 		case name == "id":
 			r.read(roleOfOwnID(role))
 		case name == statusKey:
@@ -78,7 +80,7 @@ func (r *idReader) readObject(role idRole) {
 				role = taskHolderRole
 			}
 		case (name == "name" || name == "parent") && isScalar:
-			r.addResource(role, r.scalar())
+			r.addResource(role, idText(r.Value()))
 		default:
 			r.read(roleOf(name))
 		}
@@ -101,11 +103,11 @@ func roleOfOwnID(holder idRole) idRole {
 
 // readsAsTaskStatus consumes a status, and reports whether it is one that A2A gives a task.
 func (r *idReader) readsAsTaskStatus() (isTask bool) {
-	if r.peek() != '{' {
-		isText := r.peek() == '"'
-		return states[r.scalar()] != "" && isText && r.aboutTasks
+	if r.Peek() != '{' {
+		isText := r.Peek() == '"'
+		return states[idText(r.Value())] != "" && isText && r.aboutTasks
 	}
-	for quoted := range r.members() {
+	for quoted := range r.Members() {
 		name := singularKey(quoted)
 		isTask = isTask || name == "state"
 		r.read(roleOf(name))
@@ -127,22 +129,21 @@ func (r *idReader) addResource(holder idRole, name string) {
 func (r *idReader) readList(role idRole) {
 	outside, splits := r.found, r.splitsLists
 	r.splitsLists = false
-	for r.token(); r.err == nil && r.peek() != ']'; {
+	for r.Token(); r.More(); {
 		if !splits {
 			r.read(role)
 			continue
 		}
-		start := int(r.decoder.InputOffset())
-		if r.found = (IDs{}); r.peek() == '{' || role == plainRole {
+		start := r.Offset()
+		if r.found = (IDs{}); r.Peek() == '{' || role == plainRole {
 			r.read(role)
 		} else {
 			r.read(otherRole) // An id alone shows nothing of its task.
 		}
 		if r.found.Len() > 0 {
-			r.items = append(r.items, ExtraItem{IDs: r.found, start: start, end: int(r.decoder.InputOffset())})
+			r.items = append(r.items, ExtraItem{IDs: r.found, start: start, end: r.Offset()})
 		}
 	}
-	r.token()
 	if r.splitsLists = splits; splits {
 		r.found = outside
 	}
@@ -158,9 +159,9 @@ func (r *Request) isAbout(word string) bool { return strings.Contains(strings.To
 // readExtraIDs finds the ids in the parameters of a method that A2A does not define.
 // conversations are those that count in any request, such as the ones in metadata.
 func (r *Request) readExtraIDs(conversations []string) error {
-	reader := idReader{scanner: newScanner(r.Body), limit: maxNamed, aboutTasks: r.isAbout("task")}
+	reader := idReader{Scanner: rawjson.NewScanner(r.Body), limit: maxNamed, aboutTasks: r.isAbout("task")}
 	_ = reader.readMember("param", func() { // The body has been read once already.
-		if reader.peek() == '[' {
+		if reader.Peek() == '[' {
 			reader.read(otherRole)
 		} else {
 			reader.read(bareRole)
@@ -196,10 +197,10 @@ type ExtraItem struct {
 
 // ReadExtraReply finds the ids in a result. What is not JSON names none.
 func (r *Request) ReadExtraReply(body []byte) (ExtraReply, error) {
-	body = withoutMark(body)
-	reader := idReader{scanner: newScanner(body), limit: maxListed, splitsLists: true, aboutTasks: r.isAbout("task")}
+	body = rawjson.WithoutMark(body)
+	reader := idReader{Scanner: rawjson.NewScanner(body), limit: maxListed, splitsLists: true, aboutTasks: r.isAbout("task")}
 	err := reader.readMember("result", func() {
-		if reader.peek() == '[' {
+		if reader.Peek() == '[' {
 			reader.read(otherRole)
 		} else {
 			reader.read(plainRole)

@@ -5,6 +5,8 @@ import (
 	"strings"
 
 	"github.com/a2aproject/a2a-go/v2/a2a"
+
+	"portico/gateway/wire/rawjson"
 )
 
 // Summary is what Portico needs to know about a reply or a stream event.
@@ -29,9 +31,9 @@ func (s Summary) InProgress() bool {
 // Inspect summarizes a reply's body or an event's data in any dialect, without
 // decoding its content. It fails if the text is not JSON.
 func Inspect(operation Operation, body []byte) (Summary, error) {
-	i := inspector{scanner: newScanner(withoutMark(body))}
+	i := inspector{Scanner: rawjson.NewScanner(rawjson.WithoutMark(body))}
 	i.readObject(0)
-	if err := i.close(); err != nil {
+	if err := i.Close(); err != nil {
 		return Summary{}, errors.New("it is not valid JSON" + whereInvalid(err))
 	}
 	if i.mayBeError {
@@ -46,7 +48,7 @@ func Inspect(operation Operation, body []byte) (Summary, error) {
 }
 
 type inspector struct {
-	*scanner
+	*rawjson.Scanner
 	Summary
 	mayBeError bool
 }
@@ -55,13 +57,13 @@ type inspector struct {
 const maxWrappers = 2
 
 func (i *inspector) readObject(depth int) {
-	if i.peek() != '{' || depth > maxWrappers {
-		i.value()
+	if i.Peek() != '{' || depth > maxWrappers {
+		i.Value()
 		return
 	}
 	var id string
 	var seen keySet
-	for name := range i.members() {
+	for name := range i.Members() {
 		k := exactKeys[string(name)]
 		seen |= setOf(k)
 		if k == keyID {
@@ -86,30 +88,30 @@ func (i *inspector) readMember(k key, depth int) {
 	case keyStatus:
 		i.readStatus()
 	case keyError, keyMessage:
-		i.mayBeError = i.mayBeError || depth == 0 && (k == keyError || i.peek() == '"')
+		i.mayBeError = i.mayBeError || depth == 0 && (k == keyError || i.Peek() == '"')
 		i.readObject(depth + 1)
 	case keyResult, keyTask, keyStatusUpdate, keyArtifactUpdate:
 		i.readObject(depth + 1)
 	default:
-		i.value()
+		i.Value()
 	}
 }
 
 func (i *inspector) readStatus() {
-	if i.peek() != '{' {
-		i.value()
+	if i.Peek() != '{' {
+		i.Value()
 		return
 	}
-	for name := range i.members() {
+	for name := range i.Members() {
 		isState := exactKeys[string(name)] == keyState
-		if value := i.value(); isState {
+		if value := i.Value(); isState {
 			i.State = states[strings.Trim(string(value), `"`)]
 		}
 	}
 }
 
 func (i *inspector) text() string {
-	if value := i.value(); value.Kind() == '"' {
+	if value := i.Value(); value.Kind() == '"' {
 		text, _ := unquote(value) // No caller can name an id that is not valid Unicode.
 		return text
 	}

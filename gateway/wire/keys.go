@@ -1,11 +1,10 @@
 package wire
 
 import (
-	"bytes"
 	"strings"
 	"unicode"
 
-	"github.com/go-json-experiment/json/jsontext"
+	"portico/gateway/wire/rawjson"
 )
 
 // key is a member name that Portico looks for. Zero stands for any other.
@@ -83,13 +82,9 @@ func snakeCase(camel string) string {
 }
 
 // resembledKey is the key that a lenient parser could take a quoted name for.
-func resembledKey(quoted []byte) key {
-	name := quoted[1 : len(quoted)-1]
-	if bytes.IndexByte(name, '\\') >= 0 {
-		name, _ = jsontext.AppendUnquote(nil, quoted) // Bad escapes become U+FFFD, which matches no key.
-	}
+func resembledKey(quoted rawjson.Value) key {
 	var buffer [32]byte
-	return foldedKeys[string(foldKey(buffer[:0], name))]
+	return foldedKeys[string(rawjson.FoldKey(buffer[:0], quoted.Text()))]
 }
 
 // keySet is a set of keys.

@@ -4,10 +4,10 @@ import (
 	"bytes"
 	"net/http"
 	"net/url"
+	"slices"
 	"strings"
 
-	"github.com/tidwall/gjson"
-	"github.com/tidwall/sjson"
+	"portico/gateway/wire/rawjson"
 )
 
 // Outbound is a request that is ready to be sent to an agent's endpoint.
@@ -45,29 +45,28 @@ func (r *Request) Forward(tenant string) (Outbound, error) {
 		tenant = ""
 	}
 	out := Outbound{Method: http.MethodPost, Body: r.Body}
-	var err error
 	if r.Dialect.Binding() == JSONRPC {
 		// Positional parameters, which only an agent's own methods may have, hold no tenant.
-		if r.hasTenant || tenant != "" && !gjson.GetBytes(r.Body, "params").IsArray() {
-			out.Body, err = withTenant(r.Body, "params.tenant", tenant)
+		if r.hasTenant || tenant != "" && rawjson.Value(r.Body).Get("params").Kind() != '[' {
+			out.Body = withTenant(r.Body, tenant, "params", "tenant")
 		}
 	} else {
 		out.Method, out.Path, out.RawQuery = r.route.method, r.route.path(r.Dialect, tenant), r.query.Encode()
 		if r.hasTenant {
-			out.Body, err = withTenant(r.Body, "tenant", tenant)
+			out.Body = withTenant(r.Body, tenant, "tenant")
 		}
 	}
 	if len(out.Body) > 0 {
 		out.ContentType = r.contentType
 	}
-	return out, err
+	return out, nil
 }
 
-func withTenant(body []byte, path, tenant string) ([]byte, error) {
+func withTenant(body rawjson.Value, tenant string, path ...string) []byte {
 	if tenant == "" {
-		return sjson.DeleteBytes(body, path)
+		return body.With(nil, path...)
 	}
-	return sjson.SetBytes(body, path, tenant)
+	return body.With(rawjson.Quote(tenant), path...)
 }
 
 // HideTenant removes the interface's tenant from a reply about push
@@ -77,29 +76,18 @@ func HideTenant(d Dialect, operation Operation, body []byte) ([]byte, error) {
 		return body, nil
 	}
 	if operation != ListPushConfigs {
-		return sjson.DeleteBytes(body, resultPath(d, "tenant"))
+		return withTenant(body, "", resultPath(d, "tenant")...), nil
 	}
 	if err := checkReplyTokens(body); err != nil {
 		return nil, err
 	}
 	path := resultPath(d, "configs")
-	configs := gjson.GetBytes(body, path).Array()
-	if len(configs) == 0 {
+	var hidden [][]byte
+	for config := range rawjson.Value(body).Get(path...).Items() {
+		hidden = append(hidden, config.With(nil, "tenant"))
+	}
+	if len(hidden) == 0 {
 		return body, nil
 	}
-	hidden := make([]string, len(configs))
-	for i, config := range configs {
-		var err error
-		if hidden[i], err = sjson.Delete(config.Raw, "tenant"); err != nil {
-			return nil, err
-		}
-	}
-	return sjson.SetRawBytes(body, path, []byte("["+strings.Join(hidden, ",")+"]"))
-}
-
-func resultPath(d Dialect, field string) string {
-	if d.Binding() == JSONRPC {
-		return "result." + field
-	}
-	return field
+	return rawjson.Value(body).With(slices.Concat([]byte("["), bytes.Join(hidden, []byte(",")), []byte("]")), path...), nil
 }

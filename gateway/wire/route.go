@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strings"
 	"unicode"
+
+	"portico/gateway/wire/rawjson"
 )
 
 const pushSegment = "pushNotificationConfigs"
@@ -156,7 +158,7 @@ func (r *Request) readQuery() error {
 	}
 	r.query = url.Values{}
 	for name, values := range sent {
-		folded := string(foldKey(nil, []byte(name)))
+		folded := string(rawjson.FoldKey(nil, []byte(name)))
 		if !slices.Contains(queryNames[r.Operation], folded) {
 			continue
 		}
@@ -173,7 +175,7 @@ func (r *Request) readQuery() error {
 
 func (r *Request) queryValue(folded string) string {
 	for name, values := range r.query {
-		if string(foldKey(nil, []byte(name))) == folded {
+		if string(rawjson.FoldKey(nil, []byte(name))) == folded {
 			return values[0]
 		}
 	}

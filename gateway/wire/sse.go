@@ -5,6 +5,8 @@ import (
 	"errors"
 	"io"
 	"slices"
+
+	"portico/gateway/wire/rawjson"
 )
 
 // ErrEventTooLarge ends a stream at an event that is larger than the limit.
@@ -133,8 +135,8 @@ func (r *EventReader) releaseUnterminated() (Event, error) {
 	if len(event.Data) == 0 {
 		return event, nil
 	}
-	s := newScanner(event.Data)
-	if s.value(); s.close() != nil {
+	s := rawjson.NewScanner(event.Data)
+	if s.Value(); s.Close() != nil {
 		r.err = io.ErrUnexpectedEOF
 		return Event{}, r.err
 	}

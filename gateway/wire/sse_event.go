@@ -4,6 +4,8 @@ import (
 	"bytes"
 	"iter"
 	"slices"
+
+	"portico/gateway/wire/rawjson"
 )
 
 // AppendEvent appends an event with the given payload to a stream.
@@ -18,7 +20,7 @@ func AppendEvent(stream, data []byte) []byte {
 // its id and type, stay.
 func (e Event) WithData(data []byte) []byte {
 	rebuilt := make([]byte, 0, len(data)+64)
-	for line := range lines(withoutMark(e.Raw)) {
+	for line := range lines(rawjson.WithoutMark(e.Raw)) {
 		if name, _ := cutField(line); len(line) > 0 && string(name) != "data" {
 			rebuilt = append(append(rebuilt, line...), '\n')
 		}
@@ -31,7 +33,7 @@ func (e Event) WithData(data []byte) []byte {
 func (e Event) WithComments(change func(line []byte) ([]byte, error)) (Event, error) {
 	var rebuilt [][]byte
 	changed := false
-	for line := range lines(withoutMark(e.Raw)) {
+	for line := range lines(rawjson.WithoutMark(e.Raw)) {
 		if name, _ := cutField(line); len(line) > 0 && !slices.Contains(fieldNames, string(name)) {
 			shown, err := change(line)
 			if err != nil {
@@ -53,7 +55,7 @@ var fieldNames = []string{"data", "event", "id", "retry"}
 func dataOf(raw []byte) []byte {
 	var data []byte
 	count := 0
-	for line := range lines(withoutMark(raw)) {
+	for line := range lines(rawjson.WithoutMark(raw)) {
 		name, value := cutField(line)
 		if string(name) != "data" {
 			continue

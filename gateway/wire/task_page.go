@@ -6,7 +6,8 @@ import (
 
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
-	"github.com/tidwall/gjson"
+
+	"portico/gateway/wire/rawjson"
 )
 
 // TaskPage is one page of a task list, with each task as the agent wrote it.
@@ -28,8 +29,11 @@ const maxListed = 100_000
 type rawTasks []jsontext.Value
 
 func (r *rawTasks) UnmarshalJSON(text []byte) error {
-	if gjson.GetBytes(text, "#").Int() > maxListed {
-		return fmt.Errorf("it holds more than %d", maxListed)
+	count := 0
+	for range rawjson.Value(text).Items() {
+		if count++; count > maxListed {
+			return fmt.Errorf("it holds more than %d", maxListed)
+		}
 	}
 	return json.Unmarshal(text, (*[]jsontext.Value)(r), looseNames)
 }
@@ -41,22 +45,22 @@ func ReadTaskPage(d Dialect, body []byte) (TaskPage, error) {
 		NextPageToken       string
 		PageSize, TotalSize int
 	}
-	body = withoutMark(body)
+	body = rawjson.WithoutMark(body)
 	result := resultOf(d, body)
 	var into any = &loose
-	if result.IsArray() {
+	if result.Kind() == '[' {
 		into = &loose.Tasks // As the 0.3 specification has it.
 	}
-	if err := json.Unmarshal([]byte(result.Raw), into, looseNames); err != nil || !gjson.ValidBytes(body) {
+	if err := json.Unmarshal(result, into, looseNames); err != nil || !rawjson.Value(body).Valid() {
 		return TaskPage{}, badReply(errors.Join(errors.New("it is not a list of tasks"), err))
 	}
 	page := TaskPage{NextPageToken: loose.NextPageToken, PageSize: loose.PageSize, TotalSize: loose.TotalSize}
 	for _, task := range loose.Tasks {
-		contextID := gjson.GetBytes(task, "contextId")
-		if !contextID.Exists() {
-			contextID = gjson.GetBytes(task, "context_id")
+		contextID := rawjson.Value(task).Get("contextId")
+		if contextID == nil {
+			contextID = rawjson.Value(task).Get("context_id")
 		}
-		listed := ListedTask{ID: gjson.GetBytes(task, "id").String(), ContextID: contextID.String(), JSON: task}
+		listed := ListedTask{ID: rawjson.Value(task).Get("id").String(), ContextID: contextID.String(), JSON: task}
 		page.Tasks = append(page.Tasks, listed)
 	}
 	return page, nil

@@ -1,6 +1,9 @@
 package wire
 
-import "portico/gateway/fault"
+import (
+	"portico/gateway/fault"
+	"portico/gateway/wire/rawjson"
+)
 
 // MaxTokens bounds the values, keys and brackets of a body that is decoded. Each
 // costs up to a few hundred bytes, so a body's size alone says little.
@@ -8,11 +11,11 @@ const MaxTokens = 500_000
 
 // CountTokens counts the JSON tokens of a text, and stops just past [MaxTokens].
 func CountTokens(text []byte) (count int) {
-	s := newScanner(withoutMark(text))
-	for s.token(); s.err == nil && count <= MaxTokens; s.token() {
+	s := rawjson.NewScanner(rawjson.WithoutMark(text))
+	for s.Token(); s.OK() && count <= MaxTokens; s.Token() {
 		count++
 	}
-	_ = s.close() // Whoever decodes the text reports what is wrong with it.
+	_ = s.Close() // Whoever decodes the text reports what is wrong with it.
 	return count
 }
 
