@@ -15,6 +15,14 @@ linters:
           files: ["**/handlers/**", "**/web/**", "!$test"]
           deny:
             - {pkg: portico/db, desc: handlers and web reach db only through gateway}
+        json:
+          files: ["!$test", "!**/e2e/**"]
+          deny:
+            - {pkg: github.com/tidwall, desc: "read JSON with encoding/json, go-json-experiment or wire/rawjson"}
+            - {pkg: github.com/goccy/go-json, desc: two JSON libraries are enough}
+            - {pkg: github.com/json-iterator, desc: two JSON libraries are enough}
+            - {pkg: github.com/bytedance/sonic, desc: two JSON libraries are enough}
+            - {pkg: github.com/buger/jsonparser, desc: two JSON libraries are enough}
     gosec:
       # G101 takes any name with "token" in it for a secret, and unchecked errors
       # are errcheck's. The rest flag what a gateway and its commands are for:

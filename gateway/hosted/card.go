@@ -4,11 +4,9 @@ import (
 	"cmp"
 	"slices"
 
-	"github.com/tidwall/gjson"
-	"github.com/tidwall/sjson"
-
 	"portico/gateway/card"
 	"portico/gateway/wire"
+	"portico/gateway/wire/rawjson"
 )
 
 // cards holds the three forms of an agent's card.
@@ -60,14 +58,14 @@ func cardsOf(d Definition, url string) (c cards, err error) {
 	if c.v03, err = plain.Serve(offer); err != nil {
 		return c, err
 	}
-	c.both, err = combine(c.v03, c.v10, offer)
-	return c, err
+	c.both = combine(c.v03, c.v10, offer)
+	return c, nil
 }
 
 // combine adds supportedInterfaces to a 0.3 card. They list 0.3 too, as a2a-go's
 // 0.3 client reads nothing else once they are there. The scheme also gets its
 // 1.0 spelling, without which a2a-go's 1.0 client refuses the whole card.
-func combine(v03, v10 []byte, offer card.Offer) ([]byte, error) {
+func combine(v03, v10 []byte, offer card.Offer) []byte {
 	type supported struct {
 		URL     string       `json:"url"`
 		Binding wire.Binding `json:"protocolBinding"`
@@ -79,10 +77,7 @@ func combine(v03, v10 []byte, offer card.Offer) ([]byte, error) {
 			interfaces = append(interfaces, supported{offer.URL, binding, version})
 		}
 	}
-	both, err := sjson.SetBytes(v03, "supportedInterfaces", interfaces)
-	if err != nil {
-		return nil, err
-	}
-	const scheme = "securitySchemes.portico.httpAuthSecurityScheme"
-	return sjson.SetRawBytes(both, scheme, []byte(gjson.GetBytes(v10, scheme).Raw))
+	scheme := []string{"securitySchemes", "portico", "httpAuthSecurityScheme"}
+	both := rawjson.Value(v03).With(rawjson.Value(encode(interfaces)), "supportedInterfaces")
+	return both.With(rawjson.Value(v10).Get(scheme...), scheme...)
 }

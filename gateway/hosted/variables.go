@@ -7,7 +7,8 @@ import (
 	"regexp"
 
 	"github.com/a2aproject/a2a-go/v2/a2a"
-	"github.com/tidwall/gjson"
+
+	"portico/gateway/wire/rawjson"
 )
 
 const (
@@ -24,7 +25,7 @@ type Variables map[string]json.RawMessage
 
 // Text is a variable as it reads in a sentence: a string without its quotes,
 // and any other value as JSON.
-func (v Variables) Text(name string) string { return gjson.ParseBytes(v[name]).String() }
+func (v Variables) Text(name string) string { return rawjson.Value(v[name]).String() }
 
 // with returns a copy in which changes have been made.
 func (v Variables) with(changes Variables) Variables {

@@ -5,7 +5,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/tidwall/gjson"
+	"portico/gateway/wire/rawjson"
 )
 
 // labelWords are what providers make the types, codes and parameter names of their errors from.
@@ -27,15 +27,17 @@ var (
 // labelsOf gives the type, code and the like of an endpoint's error, each after a comma. Any
 // field may quote the conversation, so one is given only if it is made of known words alone.
 func labelsOf(body []byte) string {
-	failure := gjson.ParseBytes(body)
-	for _, path := range []string{"0", "error"} { // Gemini wraps its error in a list, and vLLM in nothing.
-		if inner := failure.Get(path); inner.IsObject() {
-			failure = inner
-		}
+	failure := rawjson.Value(body)
+	for first := range failure.Items() { // Gemini wraps its error in a list, and vLLM in nothing.
+		failure = first
+		break
+	}
+	if inner := failure.Get("error"); inner.Kind() == '{' {
+		failure = inner
 	}
 	var labels strings.Builder
 	for _, field := range []string{"type", "code", "status", "param"} {
-		if label := failure.Get(field).Str; isKnownLabel(label) {
+		if label := failure.Get(field).Unquoted(); isKnownLabel(label) {
 			labels.WriteString(", " + field + " " + label)
 		}
 	}

@@ -7,10 +7,11 @@ import (
 	"io"
 	"net/http"
 	"regexp"
+	"slices"
 	"strings"
 	"time"
 
-	"github.com/tidwall/gjson"
+	"portico/gateway/wire/rawjson"
 )
 
 const maxChatBytes = 32 << 20
@@ -31,13 +32,16 @@ func standIn(w http.ResponseWriter, r *http.Request) {
 		return
 	}
 	w.Header().Set("Content-Type", "text/event-stream")
-	messages := gjson.GetBytes(body, "messages|@reverse")
-	if messages.Get("0.role").String() == "tool" {
-		say(w, report(messages.Get("1.tool_calls.0.function.name").String(), messages.Get("0.content").String()))
+	// The newest comes first, and two empty ones stand in for any that are missing.
+	messages := slices.AppendSeq(make([]rawjson.Value, 2), rawjson.Value(body).Get("messages").Items())
+	slices.Reverse(messages)
+	content := messages[0].Get("content")
+	if messages[0].Get("role").String() == "tool" {
+		call := append(slices.Collect(messages[1].Get("tool_calls").Items()), nil)[0]
+		say(w, report(call.Get("function", "name").String(), content.String()))
 		return
 	}
-	content := messages.Get("0.content")
-	if content.IsArray() {
+	if content.Kind() == '[' {
 		say(w, "The rule-based stand-in cannot look at images. Switch this agent to a real model for that.")
 		return
 	}

@@ -6,12 +6,14 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"strings"
 	"time"
 
 	"github.com/coreos/go-oidc/v3/oidc"
 	"github.com/go-jose/go-jose/v4"
 	"github.com/go-jose/go-jose/v4/jwt"
-	"github.com/tidwall/gjson"
+
+	"portico/gateway/wire/rawjson"
 )
 
 // ErrExpired is returned for a token that was signed properly but is past its expiry.
@@ -33,12 +35,12 @@ type Identity struct {
 
 	nonce string
 	// sources hold the claims: the token's, then any from the UserInfo endpoint.
-	sources []gjson.Result
+	sources []rawjson.Value
 }
 
-func (id Identity) claim(path string) (value gjson.Result) {
+func (id Identity) claim(path ...string) (value rawjson.Value) {
 	for _, source := range id.sources {
-		if value = source.Get(path); value.Exists() {
+		if value = source.Get(path...); value != nil {
 			break
 		}
 	}
@@ -51,7 +53,7 @@ func (id Identity) withClaims(source interface{ Claims(any) error }) (Identity, 
 	if err := source.Claims(&raw); err != nil {
 		return Identity{}, fmt.Errorf("read claims: %w", err)
 	}
-	id.sources = append(id.sources, gjson.ParseBytes(raw))
+	id.sources = append(id.sources, rawjson.Value(raw))
 	id.Name, id.Email = id.claim("name").String(), id.claim("email").String()
 	id.Username = cmp.Or(id.claim("preferred_username").String(), id.Email, id.Subject)
 	return id, nil
@@ -60,12 +62,12 @@ func (id Identity) withClaims(source interface{ Claims(any) error }) (Identity, 
 // Groups reads a claim that holds one group or a list of them. The claim is a
 // name, or a path such as realm_access.roles.
 func (id Identity) Groups(claim string) []string {
-	value := id.claim(gjson.Escape(claim))
-	if !value.Exists() {
-		value = id.claim(claim)
+	value := id.claim(claim)
+	if value == nil {
+		value = id.claim(strings.Split(claim, ".")...)
 	}
 	var groups []string
-	for _, group := range value.Array() {
+	for group := range value.Items() {
 		groups = append(groups, group.String())
 	}
 	return groups

@@ -8,9 +8,9 @@ import (
 	"unicode"
 
 	"github.com/goccy/go-yaml"
-	"github.com/tidwall/gjson"
 
 	"portico/gateway/manifest"
+	"portico/gateway/wire/rawjson"
 )
 
 const heading = "# Portico configuration. Check it with: portico apply -f FILE --dry-run\n"
@@ -30,7 +30,7 @@ func Write(doc *manifest.Document) ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
-	text, err := yaml.MarshalWithOptions(valueOf(gjson.ParseBytes(encoded)), yaml.IndentSequence(true), yaml.UseLiteralStyleIfMultiline(true))
+	text, err := yaml.MarshalWithOptions(valueOf(rawjson.Value(encoded)), yaml.IndentSequence(true), yaml.UseLiteralStyleIfMultiline(true))
 	return append([]byte(heading), text...), err
 }
 
@@ -40,31 +40,31 @@ type verbatim string
 func (v verbatim) MarshalYAML() ([]byte, error) { return []byte(v), nil }
 
 // valueOf goes by way of JSON for the order of keys and the spelling of numbers.
-func valueOf(value gjson.Result) any {
+func valueOf(value rawjson.Value) any {
 	switch {
-	case value.IsObject():
+	case value.Kind() == '{':
 		mapping := yaml.MapSlice{}
-		for key, member := range value.ForEach {
-			if needsEscapes(key.Str) || strings.Contains(key.Str, "\n") {
-				return verbatim(value.Raw) // The encoder cannot be told how to write a key, and JSON is YAML too.
+		for key, member := range value.Members() {
+			if needsEscapes(key) || strings.Contains(key, "\n") {
+				return verbatim(value) // The encoder cannot be told how to write a key, and JSON is YAML too.
 			}
-			mapping = append(mapping, yaml.MapItem{Key: key.Str, Value: valueOf(member)})
+			mapping = append(mapping, yaml.MapItem{Key: key, Value: valueOf(member)})
 		}
 		return mapping
-	case value.IsArray():
+	case value.Kind() == '[':
 		list := []any{}
-		for _, member := range value.Array() {
+		for member := range value.Items() {
 			list = append(list, valueOf(member))
 		}
 		return list
-	case value.Type == gjson.Null:
+	case value.Kind() == 'n':
 		return nil
-	case value.Type != gjson.String:
-		return verbatim(value.Raw)
-	case needsEscapes(value.Str):
-		return verbatim(strconv.Quote(value.Str))
+	case value.Kind() != '"':
+		return verbatim(value)
+	case needsEscapes(value.Unquoted()):
+		return verbatim(strconv.Quote(value.Unquoted()))
 	}
-	return value.Str
+	return value.Unquoted()
 }
 
 // needsEscapes finds the text that the encoder's own choice of style would change.

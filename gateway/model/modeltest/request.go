@@ -8,7 +8,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/tidwall/gjson"
+	"portico/gateway/wire/rawjson"
 )
 
 // Request is one request that the server received.
@@ -39,12 +39,12 @@ type Function struct {
 
 // Text is the message's text, whether it came as a string or as parts.
 func (m Message) Text() string {
-	content := gjson.ParseBytes(m.Content)
-	if !content.IsArray() {
+	content := rawjson.Value(m.Content)
+	if content.Kind() != '[' {
 		return content.String()
 	}
 	var text strings.Builder
-	for _, part := range content.Array() {
+	for part := range content.Items() {
 		text.WriteString(part.Get("text").String())
 	}
 	return text.String()

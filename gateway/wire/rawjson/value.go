@@ -45,6 +45,14 @@ func (v Value) String() string {
 	return string(v.Text())
 }
 
+// Unquoted is what a string says, and empty for any other value.
+func (v Value) Unquoted() string {
+	if v.Kind() != '"' {
+		return ""
+	}
+	return v.String()
+}
+
 // Int reads a number, quoted or not, and is zero for anything else.
 func (v Value) Int() int64 {
 	whole, _, _ := bytes.Cut([]byte(v.String()), []byte("."))

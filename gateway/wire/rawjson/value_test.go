@@ -25,6 +25,14 @@ func TestValuesAreFoundInAnyText(t *testing.T) {
 	}
 }
 
+func TestOnlyAStringIsUnquoted(t *testing.T) {
+	for text, want := range map[string]string{`"a"`: "a", `{"a":1}`: "", `1`: ""} {
+		if got := Value(text).Unquoted(); got != want {
+			t.Errorf("%s: got %q, want %q", text, got, want)
+		}
+	}
+}
+
 func TestALoneValueIsAListOfOne(t *testing.T) {
 	for text, want := range map[string]string{`["a", 1]`: "[a 1]", `"a"`: "[a]", `null`: "[]", ``: "[]", `[1,`: "[1]"} {
 		if got := fmt.Sprint(slices.Collect(Value(text).Items())); got != want {

@@ -2,13 +2,13 @@
 package audit
 
 import (
+	"maps"
 	"slices"
 	"strconv"
 	"strings"
 
-	"github.com/tidwall/gjson"
-
 	"portico/gateway/trace"
+	"portico/gateway/wire/rawjson"
 	"portico/web/templates/ui"
 )
 
@@ -25,11 +25,11 @@ func (c fieldChange) long() bool { return strings.Contains(c.before+c.after, "\n
 func changesOf(entry trace.AuditEntry) []fieldChange {
 	var changes []fieldChange
 	position := map[string]int{}
-	walk("", gjson.ParseBytes(entry.After), func(path, value string) {
+	walk("", rawjson.Value(entry.After), func(path, value string) {
 		position[path] = len(changes)
 		changes = append(changes, fieldChange{path: path, after: value})
 	})
-	walk("", gjson.ParseBytes(entry.Before), func(path, value string) {
+	walk("", rawjson.Value(entry.Before), func(path, value string) {
 		if i, known := position[path]; known {
 			changes[i].before = value
 		} else {
@@ -40,15 +40,15 @@ func changesOf(entry trace.AuditEntry) []fieldChange {
 }
 
 // walk visits each plain value under its path, such as headers[0].name.
-func walk(path string, value gjson.Result, visit func(path, value string)) {
+func walk(path string, value rawjson.Value, visit func(path, value string)) {
 	switch {
-	case value.IsArray():
-		for i, item := range value.Array() {
+	case value.Kind() == '[':
+		for i, item := range slices.Collect(value.Items()) {
 			walk(path+"["+strconv.Itoa(i)+"]", item, visit)
 		}
-	case value.IsObject():
-		for name, member := range value.ForEach {
-			walk(strings.TrimPrefix(path+"."+name.Str, "."), member, visit)
+	case value.Kind() == '{':
+		for name, member := range value.Members() {
+			walk(strings.TrimPrefix(path+"."+name, "."), member, visit)
 		}
 	default:
 		// A pasted card is JSON within a string.
@@ -62,10 +62,11 @@ func summary(entry trace.AuditEntry) string {
 		return ""
 	}
 	var names []string
-	before, after := gjson.ParseBytes(entry.Before).Map(), gjson.ParseBytes(entry.After).Map()
-	for _, side := range []map[string]gjson.Result{before, after} {
+	before := maps.Collect(rawjson.Value(entry.Before).Members())
+	after := maps.Collect(rawjson.Value(entry.After).Members())
+	for _, side := range []map[string]rawjson.Value{before, after} {
 		for name := range side {
-			if before[name].Raw != after[name].Raw && name != timestamp {
+			if !slices.Equal(before[name], after[name]) && name != timestamp {
 				names = append(names, name)
 			}
 		}
