@@ -100,9 +100,11 @@ func (d *delegation) request(variables Variables) *a2a.SendMessageRequest {
 // ask makes one request of the tool's agent, as the person talking, with the permissions that they hold now.
 func (d *delegation) ask(ctx context.Context, operation wire.Operation, params any) (a2a.SendMessageResult, error) {
 	caller := pipeline.Caller{
-		Principal: d.principal, Via: "tool", Parent: d.parent, AllowPersonal: d.requireConsent, FollowUp: !operation.Sends(),
+		Principal: d.principal, Via: "tool", Parent: d.parent,
+		AllowPersonal: d.requireConsent, FollowUp: !operation.Sends(),
 	}
-	to := pipeline.Address{FolderKey: d.tool.FolderKey, Agent: d.tool.Agent + d.tool.HostedAgent, Hosted: d.peer.hosted != nil}
+	to := pipeline.Address{FolderKey: d.tool.FolderKey, Agent: d.tool.Agent + d.tool.HostedAgent}
+	to.Hosted = d.peer.hosted != nil
 	answer, err := d.Pipeline.Ask(ctx, caller, to, operation, params)
 	if err == nil {
 		return answer, nil

@@ -100,7 +100,8 @@ func TestAToolThatNeverEndsIsCanceledAtItsTimeout(t *testing.T) {
 		turn, s := scriptedTurn(taskIn(a2a.TaskStateWorking, ""))
 		began := time.Now()
 		_, err := turn.delegation(Tool{}).run(t.Context(), nil)
-		if !fault.Is(err, fault.AgentTimeout) || time.Since(began) != time.Minute || s.asked[len(s.asked)-1] != "CancelTask" {
+		if !fault.Is(err, fault.AgentTimeout) || time.Since(began) != time.Minute ||
+			s.asked[len(s.asked)-1] != "CancelTask" {
 			t.Errorf("got %v after %s and %v", err, time.Since(began), s.asked)
 		}
 		if len(s.asked) > 50 {
@@ -123,7 +124,7 @@ func TestTheNextCallOfAToolContinuesWhatItShould(t *testing.T) {
 	} {
 		turn, s := scriptedTurn(test.answers...)
 		for range len(test.answers) + 1 {
-			turn.delegateAll(t.Context(), []*delegation{turn.delegation(Tool{Name: "billing", Stateful: test.stateful})})
+			turn.delegateAll(t.Context(), []*delegation{turn.delegation(Tool{Stateful: test.stateful})})
 		}
 		if last := s.messages[len(test.answers)]; string(last.TaskID)+"/"+last.ContextID != test.want {
 			t.Errorf("%s: the next message names %q and %q", name, last.TaskID, last.ContextID)
@@ -142,7 +143,7 @@ func TestParallelCallsOfAStatefulToolShareOneContext(t *testing.T) {
 
 func TestOnlyMappedVariablesCrossATool(t *testing.T) {
 	answer := a2a.NewMessage(a2a.MessageRoleAgent, a2a.NewTextPart("Paid."))
-	answer.Metadata = contextMetadata(Variables{"receipt": json.RawMessage(`7`), "role": json.RawMessage(`"admin"`)}, false)
+	answer.Metadata = contextMetadata(Variables{"receipt": json.RawMessage(`7`), "role": json.RawMessage(`1`)}, false)
 	turn, s := scriptedTurn(answer)
 	turn.memory.Variables = Variables{"customer": json.RawMessage(`"ada"`), "pin": json.RawMessage(`1234`)}
 	d := turn.delegation(Tool{
@@ -152,7 +153,8 @@ func TestOnlyMappedVariablesCrossATool(t *testing.T) {
 	if text, err := turn.absorb(t.Context(), d); text != "Paid." || err != nil {
 		t.Fatalf("got %q, %v", text, err)
 	}
-	if sent := encode(s.messages[0].Metadata); !strings.Contains(sent, `{\"account\":\"ada\"}`) || strings.Contains(sent, "1234") {
+	if sent := encode(s.messages[0].Metadata); !strings.Contains(sent, `{\"account\":\"ada\"}`) ||
+		strings.Contains(sent, "1234") {
 		t.Errorf("the agent was sent %s", sent)
 	}
 	if kept := encode(turn.memory.Variables); kept != `{"customer":"ada","paid":7,"pin":1234}` {
@@ -188,7 +190,7 @@ func TestEveryToolCallOfATurnGetsItsOwnAnswer(t *testing.T) {
 func TestARequestToConnectReachesThePersonHoweverTheTurnEnds(t *testing.T) {
 	for _, failure := range []error{nil, fault.New(fault.AgentTimeout, "The model sent nothing.")} {
 		turn, _ := scriptedTurn(fault.New(fault.ConnectionAuthRequired, "Connect your account."))
-		turn.delegateAll(t.Context(), []*delegation{turn.delegation(Tool{Name: "a"}), turn.delegation(Tool{Name: "b"})})
+		turn.delegateAll(t.Context(), []*delegation{turn.delegation(Tool{Name: "a"}), turn.delegation(Tool{})})
 		ended := turn.ending(failure)
 		if text := ended.Reply.Parts[0].Text(); strings.Count(text, "Connect your account.") != 1 {
 			t.Errorf("the reply is %q", text)

@@ -49,7 +49,8 @@ func NewLimiter(maxStreams int) *Limiter {
 func (l *Limiter) bucket(key bucketKey) *bucket {
 	b := l.buckets[key]
 	if b == nil {
-		b = &bucket{Limiter: rate.NewLimiter(rate.Limit(key.Limit.PerMinute)/60, cmp.Or(key.Limit.Burst, key.Limit.PerMinute))}
+		burst := cmp.Or(key.Limit.Burst, key.Limit.PerMinute)
+		b = &bucket{Limiter: rate.NewLimiter(rate.Limit(key.Limit.PerMinute)/60, burst)}
 		l.buckets[key] = b
 	}
 	return b
@@ -86,7 +87,8 @@ func (l *Limiter) OpenStream(caller string) error {
 		open += report.Open
 	}
 	if open >= l.maxStreams {
-		refusal := fault.New(fault.RateLimited, "You have %d streams open, which is the limit. Close one, and try again.", l.maxStreams)
+		refusal := fault.New(fault.RateLimited,
+			"You have %d streams open, which is the limit. Close one, and try again.", l.maxStreams)
 		refusal.RetryAfter = time.Second
 		return refusal
 	}

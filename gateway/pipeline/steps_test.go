@@ -198,7 +198,8 @@ func TestAskFoldsAStreamIntoItsTask(t *testing.T) {
 	r.streams = true
 	answer, err := r.Ask(t.Context(), Caller{Principal: ada}, billing, wire.SendMessage, message("hello"))
 	r.check(err)
-	if got := answer.(*a2a.Task); got.Status.State != a2a.TaskStateCompleted || got.Artifacts[0].Parts[0].Text() != "paid" {
+	if got := answer.(*a2a.Task); got.Status.State != a2a.TaskStateCompleted ||
+		got.Artifacts[0].Parts[0].Text() != "paid" {
 		t.Errorf("got %+v", got)
 	}
 	if !strings.Contains(r.sent, `"message/send"`) || r.records[0].Outcome != trace.OK {
@@ -210,7 +211,8 @@ func TestResultsGivesEachEvent(t *testing.T) {
 	r := newRig(t, task("working"), chunk("paid"), status("completed"))
 	r.streams = true
 	var got string
-	for event, err := range r.Results(t.Context(), Caller{Principal: ada}, billing, wire.SendStreamingMessage, message("hi")) {
+	events := r.Results(t.Context(), Caller{Principal: ada}, billing, wire.SendStreamingMessage, message("hi"))
+	for event, err := range events {
 		r.check(err)
 		got += fmt.Sprintf("%T ", event)
 	}
@@ -234,7 +236,8 @@ func TestAnAgentsErrorNeverPassesForPorticos(t *testing.T) {
 func TestOnlyAPollThatFindsNewsIsRecorded(t *testing.T) {
 	for state, want := range map[string]int{"working": 0, "completed": 1} {
 		r := newRig(t, task(state))
-		_, err := r.Ask(t.Context(), Caller{Principal: ada, FollowUp: true}, billing, wire.GetTask, &a2a.GetTaskRequest{ID: "t"})
+		poller := Caller{Principal: ada, FollowUp: true}
+		_, err := r.Ask(t.Context(), poller, billing, wire.GetTask, &a2a.GetTaskRequest{ID: "t"})
 		if r.check(err); len(r.records) != want {
 			t.Errorf("a task that is %s left %d traces", state, len(r.records))
 		}

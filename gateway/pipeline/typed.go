@@ -35,7 +35,7 @@ func (p *Pipeline) Results(
 	ctx context.Context, caller Caller, to Address, operation wire.Operation, params any,
 ) iter.Seq2[any, error] {
 	return func(yield func(any, error) bool) {
-		p.decode(ctx, caller, to, operation, params, func(result any, _ int, err error) bool { return yield(result, err) })
+		p.decode(ctx, caller, to, operation, params, func(v any, _ int, err error) bool { return yield(v, err) })
 	}
 }
 

@@ -32,14 +32,6 @@ type asker struct {
 
 func (s *Service) as(p *access.Principal) asker { return asker{Service: s, principal: p} }
 
-// answer is an agent's reply, read whole.
-type answer struct {
-	status int
-	body   []byte
-	// secrets were sent with the request, and the body may repeat them.
-	secrets []string
-}
-
 // credentialError marks a request that failed over its credentials: they could
 // not be had, or the agent refused them.
 type credentialError struct {
@@ -65,13 +57,15 @@ func (a asker) resolve(ctx context.Context, target *credential.Target) (creds cr
 }
 
 // ask sends one read to one of the agent's URLs. A 401 or 403 is a credentialError.
-func (a asker) ask(ctx context.Context, r record, address *url.URL, v wire.Version, out wire.Outbound) (answer, error) {
+func (a asker) ask(
+	ctx context.Context, r record, address *url.URL, v wire.Version, out wire.Outbound,
+) (remote.Answer, error) {
 	ctx, cancel := context.WithTimeout(ctx, r.timeout())
 	defer cancel()
 	target := r.target(address)
 	creds, err := a.resolve(ctx, target)
 	if err != nil {
-		return answer{}, err
+		return remote.Answer{}, err
 	}
 	route := remote.Route{Principal: a.principal, Target: target, Credentials: creds}
 	reply, err := a.Remote.Fetch(ctx, route, v, out, a.maxCardSize)
@@ -81,13 +75,12 @@ func (a asker) ask(ctx context.Context, r record, address *url.URL, v wire.Versi
 	case errors.Is(err, limit.ErrTooLarge):
 		err = fault.New(fault.AgentBadResponse, "%s", sentence(a.errCardTooLarge()))
 	}
-	return answer{status: reply.Status, body: reply.Body, secrets: creds.Secrets}, err
+	return reply, err
 }
 
 func (a asker) probe(ctx context.Context, r record, endpoint card.Endpoint) (caveat string, err error) {
 	return remote.Probe(endpoint, func(at card.Endpoint, out wire.Outbound) (remote.Answer, error) {
-		reply, err := a.ask(ctx, r, checkedURL(at.URL), at.Dialect.Version(), out)
-		return remote.Answer{Status: reply.status, Body: reply.body}, err
+		return a.ask(ctx, r, checkedURL(at.URL), at.Dialect.Version(), out)
 	})
 }
 
@@ -101,7 +94,8 @@ func (r record) timeout() time.Duration {
 // explain words a failure for someone who manages the agent, and so may see addresses.
 func explain(err error) string {
 	known := fault.From(err)
-	if _, foreign := errors.AsType[*ForeignEndpointError](err); foreign || known.Reason == fault.Internal || known.Reason == fault.StorageUnavailable {
+	_, foreign := errors.AsType[*ForeignEndpointError](err)
+	if foreign || known.Reason == fault.Internal || known.Reason == fault.StorageUnavailable {
 		return known.Message
 	}
 	return known.Error()

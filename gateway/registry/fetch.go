@@ -124,20 +124,20 @@ func (a asker) fetchVersion(ctx context.Context, r record, address string, versi
 	if err != nil {
 		return nil, err
 	}
-	if reply.status != http.StatusOK {
-		return nil, noCardError{error: fault.New(fault.AgentBadResponse, "The card's URL answered %d %s.", reply.status, http.StatusText(reply.status))}
+	if reply.Status != http.StatusOK {
+		return nil, noCardError{error: fault.New(fault.AgentBadResponse, "The card's URL answered %d %s.", reply.Status, http.StatusText(reply.Status))}
 	}
-	found, err := card.Parse(reply.body)
+	found, err := card.Parse(reply.Body)
 	if err == nil {
-		found, err = card.Parse(withoutSecrets(reply.body, reply.secrets, found.Endpoints))
+		found, err = card.Parse(withoutSecrets(reply.Body, reply.Secrets, found.Endpoints))
 	}
 	if err == nil {
 		return found, nil
 	}
-	if text := strings.TrimLeft(string(reply.body), "\uFEFF \t\r\n"); !strings.HasPrefix(text, "{") {
+	if text := strings.TrimLeft(string(reply.Body), "\uFEFF \t\r\n"); !strings.HasPrefix(text, "{") {
 		return nil, noCardError{error: fault.New(fault.AgentBadResponse, "The card's URL answered with something other than a JSON object.")}
 	}
-	return nil, noCardError{fault.New(fault.AgentBadResponse, "%s", sentence(err)), gjson.GetBytes(reply.body, "name").Exists()}
+	return nil, noCardError{fault.New(fault.AgentBadResponse, "%s", sentence(err)), gjson.GetBytes(reply.Body, "name").Exists()}
 }
 
 // withoutSecrets masks credentials that a card repeats, since cards are shown and

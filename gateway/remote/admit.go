@@ -52,8 +52,8 @@ func (x *exchange) checkPush(ctx context.Context) error {
 		return nil
 	}
 	if x.agent.Screen.WithholdsReplies() {
-		return wire.Errorf(wire.CodePushNotSupported,
-			"This agent's replies are screened, and push notifications would go around that. Stream the task, or poll it.")
+		return wire.Errorf(wire.CodePushNotSupported, "This agent's replies are screened, "+
+			"and push notifications would go around that. Stream the task, or poll it.")
 	}
 	unlisted := slices.ContainsFunc(x.Request.PushURLs, func(address string) bool {
 		u, err := url.Parse(address)

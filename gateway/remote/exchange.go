@@ -76,7 +76,7 @@ func (x *exchange) ask(ctx context.Context) error {
 	case err != nil:
 		return err
 	case x.frame.Streamed && operation == wire.GetExtendedCard:
-		return agent.BadResponse("The agent answered with a stream where A2A has a card. Check the dialect of its endpoint.")
+		return unexpectedStream("a card")
 	case !x.frame.Streamed && x.translator != nil && operation.Sends():
 		return x.awaitTask(ctx)
 	}
@@ -155,9 +155,14 @@ func (x *exchange) awaitTask(ctx context.Context) error {
 func (x *exchange) read(ctx context.Context, out wire.Outbound) error {
 	err := x.roundTrip(ctx, out, true)
 	if err == nil && x.frame.Streamed {
-		return agent.BadResponse("The agent answered with a stream where A2A has none. Check the dialect of its endpoint.")
+		return unexpectedStream("none")
 	}
 	return err
+}
+
+func unexpectedStream(expected string) error {
+	return agent.BadResponse(
+		"The agent answered with a stream where A2A has %s. Check the dialect of its endpoint.", expected)
 }
 
 // roundTrip sends one request, and leaves its reply in x.frame.

@@ -56,16 +56,18 @@ func Probe(endpoint card.Endpoint, ask Asker) (caveat string, err error) {
 			continue
 		}
 		if other, _, _ := ask.tryDialect(card.Endpoint{URL: endpoint.URL, Dialect: dialect}); other == understood {
-			return "", agent.BadResponse("%s is registered as %s, but the agent answers there in %s. Set the endpoint override's dialect to %[3]s.",
+			return "", agent.BadResponse("%s is registered as %s, but the agent answers there in %s. "+
+				"Set the endpoint override's dialect to %[3]s.",
 				endpoint.URL, endpoint.Dialect, dialect)
 		}
 	}
 	if claimed == otherMethods || endpoint.Dialect == wire.RESTCX && status < http.StatusInternalServerError {
-		return fmt.Sprintf("%s answers, but has no way to get a task, so %s could not be confirmed. If calls fail with an unknown method, override the dialect.",
+		return fmt.Sprintf("%s answers, but has no way to get a task, so %s could not be confirmed. "+
+			"If calls fail with an unknown method, override the dialect.",
 			endpoint.URL, endpoint.Dialect), nil
 	}
-	return "", agent.BadResponse(
-		"%s answered a %s request with %d %s, and not as an A2A agent does. Check that the agent is running, or set the endpoint override's URL.",
+	return "", agent.BadResponse("%s answered a %s request with %d %s, and not as an A2A agent does. "+
+		"Check that the agent is running, or set the endpoint override's URL.",
 		endpoint.URL, endpoint.Dialect, status, http.StatusText(status))
 }
 
@@ -92,7 +94,7 @@ func probeRequest(endpoint card.Endpoint) (wire.Outbound, error) {
 		}
 		return wire.Outbound{Method: http.MethodGet, Path: path}, nil
 	}
-	call := probeCall{JSONRPC: "2.0", ID: 1, Method: string(wire.GetTask), Params: probeParams{ID: taskID, Tenant: endpoint.Tenant}}
+	call := probeCall{JSONRPC: "2.0", ID: 1, Method: string(wire.GetTask), Params: probeParams{taskID, endpoint.Tenant}}
 	if endpoint.Dialect == wire.JSONRPC03 {
 		call.Method = "tasks/get"
 	}

@@ -24,7 +24,7 @@ func TestOnlyAPublicAgentTakesAnyPushURL(t *testing.T) {
 		x := exchange{
 			Service: &Service{Egress: &egress.Service{}}, agent: &Agent{},
 			Call: &agent.Call{
-				Request: &wire.Request{Operation: wire.CreatePushConfig, PushURLs: []string{"https://hooks.example/done"}},
+				Request: &wire.Request{Operation: wire.CreatePushConfig, PushURLs: []string{"https://hooks.example"}},
 			},
 			endpoint: &Endpoint{Target: &credential.Target{URL: &url.URL{Host: want.host}, RelayID: want.relay}},
 		}

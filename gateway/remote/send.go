@@ -81,7 +81,8 @@ func decompress(response *http.Response, source io.Reader) (body io.Reader, leng
 		}
 		return body, -1, nil
 	default:
-		return nil, 0, agent.BadResponse("The agent's reply is encoded as %.20q. Have it send plain or gzip bodies.", encoding)
+		return nil, 0, agent.BadResponse(
+			"The agent's reply is encoded as %.20q. Have it send plain or gzip bodies.", encoding)
 	}
 }
 
@@ -99,6 +100,8 @@ type Answer struct {
 	// Status is set once the agent has answered, even beside an error.
 	Status int
 	Body   []byte
+	// Secrets were sent with the request, and the body may repeat them.
+	Secrets []string
 }
 
 // Fetch sends one request of Portico's own, which changes nothing, and reads the
@@ -106,7 +109,7 @@ type Answer struct {
 func (s *Service) Fetch(ctx context.Context, by Route, v wire.Version, out wire.Outbound, most int64) (Answer, error) {
 	r := request{Outbound: out, header: http.Header{"Accept": {wire.JSONType}, versionHeader: {string(v)}}, reads: true}
 	response, err := s.send(ctx, by, &r)
-	answer := Answer{Status: r.status}
+	answer := Answer{Status: r.status, Secrets: by.Credentials.Secrets}
 	if err != nil {
 		return answer, err
 	}
