@@ -30,7 +30,12 @@ func (d *DB) reading(ctx context.Context) sqlx.QueryerContext {
 // one reads a single row into a struct or a scalar, or gives ErrNotFound. A
 // statement that writes, with RETURNING, must run inside Tx.
 func one[T any](ctx context.Context, d *DB, query string, args ...any) (T, error) {
-	var row T
+	row, found := drafted[T](ctx, args...)
+	if found {
+		return row, nil
+	} else if Drafting(ctx) && holdsNUL(args) {
+		return row, ErrNotFound
+	}
 	ctx, end, err := d.beginRead(ctx)
 	if err != nil {
 		return row, err
@@ -42,6 +47,24 @@ func one[T any](ctx context.Context, d *DB, query string, args ...any) (T, error
 
 // many reads every row. The result is empty, not nil, when there is none.
 func many[T any](ctx context.Context, d *DB, query string, args ...any) ([]T, error) {
+	draft := draftOf(ctx)
+	if draft == nil {
+		return selectAll[T](ctx, d, query, args)
+	}
+	// The checks of many changes ask for the same lists, and a snapshot's never change.
+	key := rowKey([]T{}, args) + query
+	rows, found := draft.lists[key].([]T)
+	if !found && !holdsNUL(args) {
+		var err error
+		if rows, err = selectAll[T](ctx, d, query, args); err != nil {
+			return nil, err
+		}
+		draft.lists[key] = rows
+	}
+	return append([]T{}, rows...), nil
+}
+
+func selectAll[T any](ctx context.Context, d *DB, query string, args []any) ([]T, error) {
 	ctx, end, err := d.beginRead(ctx)
 	if err != nil {
 		return nil, err
@@ -70,6 +93,10 @@ func lookUp[T any](ctx context.Context, d *DB, query string, args ...any) (rows 
 
 // affect runs a statement and counts the rows that it changed.
 func (d *DB) affect(ctx context.Context, query string, args ...any) (changed int64, err error) {
+	if draft := draftOf(ctx); draft != nil {
+		draft.statements = append(draft.statements, statement{query, args})
+		return 1, nil
+	}
 	err = d.Tx(ctx, func(ctx context.Context) error {
 		ctx, cancel := d.withDeadline(ctx)
 		defer cancel()
@@ -102,6 +129,7 @@ func (d *DB) execNamed(ctx context.Context, query string, row any) error {
 	if err != nil {
 		return err
 	}
+	noteRow(ctx, row)
 	return d.exec(ctx, bound, args...)
 }
 
@@ -143,12 +171,19 @@ func isEmbeddedRow(field *reflectx.FieldInfo) bool {
 // transaction. SQLite does that fifty times faster than a many-row VALUES.
 // Outside Tx it is bulk work, and does not wait for the disk.
 func batch[T any](ctx context.Context, d *DB, query string, items []T, args func(T) []any) error {
+	bind := func(item T) statement { return statement{query, args(item)} }
+	if draft := draftOf(ctx); draft != nil {
+		for _, item := range items {
+			draft.statements = append(draft.statements, bind(item))
+		}
+		return nil
+	}
 	return d.Tx(WithoutSync(ctx), func(ctx context.Context) error {
 		// The SQLite driver starts a goroutine for each statement that can be cancelled.
 		ctx, cancel := d.withDeadline(context.WithoutCancel(ctx))
 		defer cancel()
 		if d.IsPostgres() {
-			return classify(pipeline(ctx, query, items, args))
+			return classify(pipeline(ctx, items, bind))
 		}
 		statement, err := txOf(ctx).PrepareContext(ctx, query)
 		if err != nil {
@@ -165,10 +200,11 @@ func batch[T any](ctx context.Context, d *DB, query string, items []T, args func
 }
 
 // pipeline sends a whole batch to PostgreSQL in one round trip.
-func pipeline[T any](ctx context.Context, query string, items []T, args func(T) []any) error {
+func pipeline[T any](ctx context.Context, items []T, bind func(T) statement) error {
 	var queued pgx.Batch
 	for _, item := range items {
-		queued.Queue(query, args(item)...)
+		s := bind(item)
+		queued.Queue(s.query, s.args...)
 	}
 	return txOf(ctx).conn.Raw(func(conn any) error {
 		return conn.(*stdlib.Conn).Conn().SendBatch(ctx, &queued).Close()

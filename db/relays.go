@@ -3,6 +3,7 @@ package db
 import (
 	"context"
 	"math"
+	"slices"
 )
 
 // NoLimit asks a list for all its rows.
@@ -50,18 +51,30 @@ func (d *DB) ListRelays(ctx context.Context, tenantID, after string, limit int) 
 
 // ListRelaysOfFolder gives the relays that a folder is granted, by name.
 func (d *DB) ListRelaysOfFolder(ctx context.Context, folderID string) ([]Relay, error) {
-	return many[Relay](ctx, d, `SELECT r.* FROM relays r JOIN relay_folders g ON g.relay_id = r.id
+	relays, err := many[Relay](ctx, d, `SELECT r.* FROM relays r JOIN relay_folders g ON g.relay_id = r.id
 		WHERE g.folder_id = $1 ORDER BY lower(r.name)`, folderID)
+	if draft := draftOf(ctx); draft != nil {
+		relays = slices.DeleteFunc(relays, func(relay Relay) bool { return draft.relinked[relay.ID] })
+		return append(relays, draft.relays[folderID]...), err
+	}
+	return relays, err
 }
 
 // ListFoldersOfRelay gives the folders that are granted a relay, by name.
 func (d *DB) ListFoldersOfRelay(ctx context.Context, relayID string) ([]Folder, error) {
-	return many[Folder](ctx, d, `SELECT f.* FROM folders f JOIN relay_folders g ON g.folder_id = f.id
+	folders, err := many[Folder](ctx, d, `SELECT f.* FROM folders f JOIN relay_folders g ON g.folder_id = f.id
 		WHERE g.relay_id = $1 ORDER BY lower(f.name)`, relayID)
+	return redrafted(ctx, folders), err
 }
 
 // SetRelayFolders replaces the folders that are granted a relay.
 func (d *DB) SetRelayFolders(ctx context.Context, relayID string, folders []Folder) error {
+	if draft := draftOf(ctx); draft != nil {
+		draft.relinked[relayID] = true
+		for _, folder := range folders {
+			draft.relays[folder.ID] = append(draft.relays[folder.ID], Relay{ID: relayID})
+		}
+	}
 	return d.Tx(ctx, func(ctx context.Context) error {
 		if err := d.exec(ctx, `DELETE FROM relay_folders WHERE relay_id = $1`, relayID); err != nil {
 			return err

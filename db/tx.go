@@ -21,6 +21,8 @@ type transaction struct {
 	*sqlx.Tx
 	conn        *sqlx.Conn
 	afterCommit []func()
+	// draft, if set, takes the writes.
+	draft *Draft
 }
 
 // Tx runs fn in a transaction, which every method of DB given fn's context

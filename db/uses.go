@@ -1,6 +1,9 @@
 package db
 
-import "context"
+import (
+	"context"
+	"slices"
+)
 
 // Kinds of thing that use others, or are used.
 const (
@@ -28,13 +31,19 @@ type Dependent struct {
 	// Handle is what its URL ends in: a slug, a release id or an id.
 	Handle string `json:"handle"`
 	Name   string `json:"name"`
-	// FolderKey and FolderName are filled in by ListDependents.
+	// FolderKey and FolderName are filled in by ListDependents, for what is stored.
 	FolderKey  string `json:"folderKey"`
 	FolderName string `json:"folderName"`
 }
 
 // SetUses replaces the list of what dependent uses. Call it with none on deleting.
 func (d *DB) SetUses(ctx context.Context, dependent Dependent, uses ...Used) error {
+	if draft := draftOf(ctx); draft != nil {
+		draft.relinked[dependent.ID] = true
+		for _, used := range uses {
+			draft.dependents[used] = append(draft.dependents[used], dependent)
+		}
+	}
 	return d.Tx(ctx, func(ctx context.Context) error {
 		if err := d.exec(ctx, `DELETE FROM uses WHERE id = $1`, dependent.ID); err != nil {
 			return err
@@ -48,7 +57,12 @@ func (d *DB) SetUses(ctx context.Context, dependent Dependent, uses ...Used) err
 
 // ListDependents answers "what uses this?".
 func (d *DB) ListDependents(ctx context.Context, used Used) ([]Dependent, error) {
-	return many[Dependent](ctx, d, `SELECT u.kind, u.id, u.folder_id, u.handle, u.name, f.key AS folder_key, f.name AS folder_name
+	users, err := many[Dependent](ctx, d, `SELECT u.kind, u.id, u.folder_id, u.handle, u.name, f.key AS folder_key, f.name AS folder_name
 		FROM uses u JOIN folders f ON f.id = u.folder_id
 		WHERE u.used_kind = $1 AND u.used_id = $2 ORDER BY f.name, u.name`, used.Kind, used.ID)
+	if draft := draftOf(ctx); draft != nil {
+		users = slices.DeleteFunc(users, func(user Dependent) bool { return draft.relinked[user.ID] })
+		return append(users, draft.dependents[used]...), err
+	}
+	return users, err
 }

@@ -24,6 +24,8 @@ type Hub struct {
 	confirmedAt atomic.Pointer[time.Time]
 	// outdated is set while the database is of a format that this version must not serve.
 	outdated atomic.Bool
+	// turn is read-locked by each change, so that Alone can keep them waiting.
+	turn sync.RWMutex
 
 	mu          sync.Mutex
 	changed     chan struct{}
@@ -73,6 +75,10 @@ func (h *Hub) Apply(ctx context.Context, actor Actor, write func(context.Context
 // Together is Apply without an entry: it encloses several changes that must all
 // happen or none, or a write that only has to void the caches.
 func (h *Hub) Together(ctx context.Context, write func(context.Context) error) error {
+	if db.Drafting(ctx) {
+		return write(ctx)
+	}
+	defer h.takeTurn(ctx)()
 	return h.db.Tx(ctx, func(ctx context.Context) error {
 		// A change may wait behind a big one, or delete much.
 		ctx = db.WithStatementTimeout(ctx, db.SlowStatement)

@@ -1,0 +1,97 @@
+package db
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+
+	"golang.org/x/text/cases"
+	"golang.org/x/text/unicode/norm"
+)
+
+// overlay is what reads see of a draft: the rows in [keysOf], the relays of a folder,
+// and what uses what. Deleted rows stay in sight, and every other read sees the snapshot.
+type overlay struct {
+	rows map[string]any
+	// relinked has the ids of the relays and dependents whose links the draft replaces.
+	relinked   map[string]bool
+	relays     map[string][]Relay // by folder id
+	dependents map[Used][]Dependent
+}
+
+func newOverlay() overlay {
+	return overlay{map[string]any{}, map[string]bool{}, map[string][]Relay{}, map[Used][]Dependent{}}
+}
+
+// keysOf lists the arguments with which [one] is asked for a row.
+// A table that configuration refers to needs a case here.
+func keysOf(row any) [][]any {
+	switch r := row.(type) {
+	case Folder:
+		return [][]any{{r.ID}, {r.TenantID, r.Key}, nameKey(r.TenantID, r.Name)}
+	case Principal:
+		return [][]any{{r.ID}, nameKey(string(r.TenantID), r.Name)}
+	case Role:
+		return [][]any{{r.TenantID, r.Name}}
+	case Asset:
+		return [][]any{{r.FolderID, r.ID}, {r.FolderID, r.FoldedName}}
+	case Connection:
+		return [][]any{{r.ID}}
+	case ConnectionToken:
+		return [][]any{{r.ID}}
+	case Agent:
+		return [][]any{{r.FolderID, r.Slug}}
+	case HostedAgent:
+		return [][]any{{r.ID}, {r.FolderID, r.ReleaseID}, {r.TenantID, r.ReleaseID}}
+	case Deployment:
+		return [][]any{{r.AgentID, r.Number}}
+	}
+	return nil
+}
+
+func nameKey(tenantID, name string) []any {
+	return []any{"named", tenantID, norm.NFC.String(cases.Fold().String(name))}
+}
+
+func rowKey(row any, args []any) string { return fmt.Sprintf("%T%#v", row, args) }
+
+// noteRow lets the later reads of ctx's draft, if it has one, find a row.
+func noteRow(ctx context.Context, row any) {
+	if draft := draftOf(ctx); draft != nil {
+		for _, args := range keysOf(row) {
+			draft.rows[rowKey(row, args)] = row
+		}
+	}
+}
+
+func drafted[T any](ctx context.Context, args ...any) (row T, found bool) {
+	if draft := draftOf(ctx); draft != nil {
+		row, found = draft.rows[rowKey(row, args)].(T)
+	}
+	return row, found
+}
+
+// redrafted replaces stored rows with their drafts, and adds the drafted row that has the key.
+func redrafted[T any](ctx context.Context, rows []T, key ...any) []T {
+	if !Drafting(ctx) {
+		return rows
+	}
+	for i, stored := range rows {
+		if row, found := drafted[T](ctx, keysOf(stored)[0]...); found {
+			rows[i] = row
+		}
+	}
+	if row, found := drafted[T](ctx, key...); found {
+		return append(rows, row)
+	}
+	return rows
+}
+
+// holdsNUL finds text that PostgreSQL would refuse, and spoil a draft's snapshot with.
+func holdsNUL(args []any) bool {
+	return slices.ContainsFunc(args, func(arg any) bool {
+		text, _ := arg.(string)
+		return strings.Contains(text, "\x00")
+	})
+}
