@@ -221,7 +221,8 @@ func TestTheUpgradeTakesAModelsWordsOffOldTraces(t *testing.T) {
 			}
 			want = append(want, details)
 		}
-		run(string(migration[bytes.Index(migration, []byte("UPDATE traces")):]))
+		_, update, _ := strings.Cut(string(migration), "UPDATE traces")
+		run("UPDATE traces" + update)
 		for i := range tests {
 			got, err := store.FindTrace(t.Context(), db.TraceScope{TenantID: "tenant", All: true}, int64(i+1))
 			if err != nil || got.Details != want[i] {
