@@ -45,11 +45,18 @@ func (d *DB) FindHostedAgent(ctx context.Context, folderID, releaseID string) (H
 	return one[HostedAgent](ctx, d, `SELECT * FROM hosted_agents WHERE folder_id = $1 AND release_id = $2`, folderID, releaseID)
 }
 
-// ListHostedAgents lists a folder's agents by name, from after the given release id.
-func (d *DB) ListHostedAgents(ctx context.Context, folderID, after string, limit int) ([]HostedAgent, error) {
+// HasHostedAgent reports whether a release id is in use in a tenant.
+func (d *DB) HasHostedAgent(ctx context.Context, tenantID, releaseID string) (bool, error) {
+	found, err := many[HostedAgent](ctx, d,
+		`SELECT * FROM hosted_agents WHERE tenant_id = $1 AND release_id = $2`, tenantID, releaseID)
+	return len(found) > 0, err
+}
+
+// ListHostedAgents lists a folder's agents by name, from after the given name and release id.
+func (d *DB) ListHostedAgents(ctx context.Context, folderID, afterName, afterID string, limit int) ([]HostedAgent, error) {
 	return many[HostedAgent](ctx, d, `SELECT * FROM hosted_agents WHERE folder_id = $1
-		AND (lower(name), release_id) > (coalesce((SELECT lower(name) FROM hosted_agents WHERE folder_id = $1 AND release_id = $2), ''), $2)
-		ORDER BY lower(name), release_id LIMIT $3`, folderID, after, limit)
+		AND (lower(name), release_id) > (lower($2), $3)
+		ORDER BY lower(name), release_id LIMIT $4`, folderID, afterName, afterID, limit)
 }
 
 // DeleteHostedAgent removes an agent with its deployments, consents and conversations.

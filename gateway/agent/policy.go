@@ -4,6 +4,7 @@ package agent
 import (
 	"context"
 	"errors"
+	"reflect"
 
 	"portico/gateway/access"
 	"portico/gateway/fault"
@@ -11,7 +12,7 @@ import (
 	"portico/gateway/limit"
 )
 
-// Policy holds the settings that both kinds of agent have.
+// Policy holds the settings that both kinds of agent have. A new one's zero value is its default.
 type Policy struct {
 	Guardrails     []guardrail.Rule `json:"guardrails"`
 	RateLimit      limit.Rate       `json:"rateLimit"`
@@ -20,8 +21,11 @@ type Policy struct {
 
 // Check tidies a policy that is to replace the stored one, and reports every mistake in it.
 func (next *Policy) Check(ctx context.Context, guardrails *guardrail.Service, p *access.Principal, folder *access.Folder, stored Policy) error {
-	rules, err := guardrails.Check(ctx, p, folder, next.Guardrails, stored.Guardrails)
-	next.Guardrails = append([]guardrail.Rule{}, rules...)
+	var err error
+	if !reflect.DeepEqual(next.Guardrails, stored.Guardrails) {
+		next.Guardrails, err = guardrails.Check(ctx, p, folder, next.Guardrails, stored.Guardrails)
+	}
+	next.Guardrails = append([]guardrail.Rule{}, next.Guardrails...)
 	mistakes := []error{err, next.RateLimit.Check()}
 	if next.CaptureContent && !stored.CaptureContent {
 		if err := p.Require(folder, access.TracesViewContent); err != nil {

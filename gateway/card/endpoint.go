@@ -4,11 +4,10 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"net/url"
 	"slices"
-	"strconv"
 	"strings"
 
+	"portico/gateway/input"
 	"portico/gateway/wire"
 )
 
@@ -24,24 +23,6 @@ type Endpoint struct {
 // declared is an interface as a card states it, usable or not.
 type declared struct {
 	place, url, binding, version, tenant string
-}
-
-// ParseURL reads an absolute http(s) URL that holds no credentials. Its errors
-// complete a sentence whose subject is the URL.
-func ParseURL(text string) (*url.URL, error) {
-	parsed, err := url.Parse(text)
-	if err != nil || (parsed.Scheme != "http" && parsed.Scheme != "https") || parsed.Hostname() == "" {
-		return nil, errors.New("is not an absolute URL that starts with http:// or https://")
-	}
-	if parsed.User != nil {
-		return nil, errors.New("holds a user name or password, which belong in a header or a connection")
-	}
-	if port := parsed.Port(); port != "" {
-		if _, err := strconv.ParseUint(port, 10, 16); err != nil {
-			return nil, errors.New("has a port above 65535")
-		}
-	}
-	return parsed, nil
 }
 
 func declaredInterfaces(root object) []declared {
@@ -104,10 +85,10 @@ func (d declared) endpoint() (Endpoint, error) {
 	if !ok {
 		return Endpoint{}, fmt.Errorf("%s uses protocol version %.40q, not 0.3 or 1.0", d.place, d.version)
 	}
-	if _, err := ParseURL(d.url); err != nil {
+	if _, err := input.ParseURL(d.url); err != nil {
 		return Endpoint{}, fmt.Errorf("the address in %s %w", d.place, err)
 	}
-	endpoint := Endpoint{URL: d.url, Dialect: wire.DialectOf(binding, version)}
+	endpoint := Endpoint{URL: input.Trim(d.url), Dialect: wire.DialectOf(binding, version)}
 	if version == wire.V10 {
 		endpoint.Tenant = d.tenant
 	}

@@ -38,22 +38,37 @@ func (s Sending) covers(foldedName string, asset openAsset, to Destination) bool
 	})
 }
 
-// BindAssets is part of saving an agent, in the same transaction. A secret asset
-// follows the change to a new destination only if the principal entered its value.
+// CheckAssets refuses a change to an agent that would take a secret asset to a new
+// destination, unless the principal entered its value.
+func (s *Service) CheckAssets(ctx context.Context, p *access.Principal, folder *access.Folder, before, after Sending) error {
+	return s.followAssets(ctx, p, folder, before, after, func(string, openAsset, []Destination) error { return nil })
+}
+
+// BindAssets stores what CheckAssets allowed, in the transaction that saves the agent.
+// It reads each asset again, as an agent saved before this one may have bound it too.
 func (s *Service) BindAssets(
 	ctx context.Context, p *access.Principal, folder *access.Folder, agentID string, before, after Sending,
+) error {
+	return s.followAssets(ctx, p, folder, before, after, func(name string, asset openAsset, chosen []Destination) error {
+		return s.storeChoices(ctx, p, agentID, name, asset, chosen)
+	})
+}
+
+func (s *Service) followAssets(
+	ctx context.Context, p *access.Principal, folder *access.Folder, before, after Sending,
+	allowed func(foldedName string, asset openAsset, chosen []Destination) error,
 ) error {
 	var problems []error
 	for i, h := range after.Headers {
 		for _, name := range h.assets() {
-			asset, err := s.loadAsset(ctx, assetKey{folder.ID, name})
+			asset, err := s.assets.Get(ctx, assetKey{folder.ID, name})
 			if err != nil {
 				return err
 			}
 			chosen := slices.DeleteFunc(slices.Clone(after.To), func(to Destination) bool { return before.covers(name, asset, to) })
 			if refusal := asset.refuseSender(p, chosen); refusal != nil {
 				problems = append(problems, refusal.At(fmt.Sprintf("headers[%d].value", i)))
-			} else if err := s.storeChoices(ctx, p, agentID, name, asset, chosen); err != nil {
+			} else if err := allowed(name, asset, chosen); err != nil {
 				return err
 			}
 		}

@@ -34,7 +34,7 @@ type pass interface {
 type clientFor func(ctx context.Context, connectionID string, address *url.URL) (*http.Client, error)
 
 func compile(rules []Rule, publicURL string, clients clientFor) (*Set, error) {
-	rules, err := Validate(rules)
+	rules, err := validate(rules, (*validator).check)
 	if err != nil || len(rules) == 0 {
 		return nil, err
 	}

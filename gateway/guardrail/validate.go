@@ -1,15 +1,16 @@
 package guardrail
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
-	"net/url"
 	"slices"
 	"strings"
 	"unicode/utf8"
 
 	"portico/gateway/fault"
 	"portico/gateway/guardrail/detect"
+	"portico/gateway/input"
 	"portico/gateway/model"
 )
 
@@ -27,17 +28,18 @@ const (
 
 // Validate returns the rules as they should be stored, or every mistake in them,
 // each blaming a field such as "guardrails[1].pattern".
-func Validate(rules []Rule) ([]Rule, error) {
+func Validate(rules []Rule) ([]Rule, error) { return validate(rules, (*validator).checkTyped) }
+
+func validate(rules []Rule, check func(*validator)) ([]Rule, error) {
 	if len(rules) > MaxRules {
 		return nil, fault.Invalid("guardrails", "An agent can have %d guardrails at most. Put words into one list.", MaxRules)
 	}
 	cleaned := make([]Rule, len(rules))
 	var mistakes []error
 	for i, rule := range rules {
-		cleaned[i] = rule.cleaned()
-		v := validator{Rule: cleaned[i], index: i}
-		v.check()
-		mistakes = append(mistakes, v.mistakes...)
+		v := validator{Rule: rule.cleaned(), index: i}
+		check(&v)
+		cleaned[i], mistakes = v.Rule, append(mistakes, v.mistakes...)
 	}
 	if len(mistakes) > 0 {
 		return nil, errors.Join(mistakes...)
@@ -64,12 +66,26 @@ func (v *validator) limit(text string, most int, field string) {
 	v.require(utf8.RuneCountInString(text) <= most, field, "Shorten %.20q… to %d characters or fewer.", text, most)
 }
 
+// checkTyped adds the checks that a stored rule can run without.
+func (v *validator) checkTyped() {
+	v.check()
+	err := input.Line("name", &v.Name, maxNameLength)
+	v.require(err == nil, "name", "%v", err)
+	switch v.Kind {
+	case Judge:
+		_, err := model.ParseBaseURL(cmp.Or(v.Model, &JudgeModel{}).BaseURL)
+		v.require(err == nil, "model.baseUrl", "%v", err)
+	case Webhook:
+		_, err := input.URL("url", &v.URL)
+		v.require(err == nil, "url", "%v", err)
+	}
+}
+
 func (v *validator) check() {
 	if !slices.Contains(Kinds(), v.Kind) {
 		v.require(false, "kind", "Choose a kind of guardrail: pii, secrets, words, regex, judge, webhook or files.")
 		return
 	}
-	v.limit(v.Name, maxNameLength, "name")
 	v.require(v.Action == Block || v.Action == Redact || v.Action == Log, "action", "Choose an action: block, redact or log.")
 	v.require(v.Action != Redact || v.Kind.Redacts(), "action", "A %s guardrail decides on the whole, and has nothing to redact. Choose block or log.", v.Kind)
 	for _, direction := range v.On {
@@ -85,8 +101,6 @@ func (v *validator) check() {
 		v.checkPattern()
 	case Judge:
 		v.checkJudge()
-	case Webhook:
-		v.checkWebhook()
 	}
 	v.require(v.TimeoutSeconds >= 0 && v.TimeoutSeconds <= maxTimeoutSeconds, "timeoutSeconds", "Enter a timeout of 1 to %d seconds.", maxTimeoutSeconds)
 }
@@ -147,16 +161,5 @@ func (v *validator) checkJudge() {
 	if v.Model != nil {
 		judge = *v.Model
 	}
-	_, err := model.ParseBaseURL(judge.BaseURL)
-	v.require(err == nil, "model.baseUrl", "%v", err)
 	v.require(judge.Name != "", "model.name", "Enter the name of the model that decides.")
-}
-
-func (v *validator) checkWebhook() {
-	address, err := url.Parse(v.URL)
-	if err != nil || address.Hostname() == "" || (address.Scheme != "http" && address.Scheme != "https") {
-		v.require(false, "url", "Enter the checker's URL, such as https://dlp.example.com/check.")
-		return
-	}
-	v.require(address.User == nil, "url", "Take the user name and password out of the URL, and keep them in a connection.")
 }

@@ -1,9 +1,8 @@
 package hosted
 
 import (
+	"cmp"
 	"context"
-	"errors"
-	"strings"
 
 	"github.com/google/uuid"
 
@@ -11,6 +10,7 @@ import (
 	"portico/gateway/access"
 	"portico/gateway/change"
 	"portico/gateway/fault"
+	"portico/gateway/input"
 )
 
 // FindAgent returns a hosted agent. Without Agents.View it holds only what the card tells.
@@ -37,7 +37,11 @@ func (s *Service) ListAgents(ctx context.Context, p *access.Principal, folderKey
 	if err != nil {
 		return change.List[Agent]{}, err
 	}
-	rows, err := s.DB.ListHostedAgents(ctx, folder.ID, page.Cursor, page.Size()+1)
+	after, err := input.ReadCursor[[2]string](page.Cursor)
+	if err != nil {
+		return change.List[Agent]{}, err
+	}
+	rows, err := s.DB.ListHostedAgents(ctx, folder.ID, after[0], after[1], page.Size()+1)
 	if err != nil {
 		return change.List[Agent]{}, err
 	}
@@ -49,7 +53,7 @@ func (s *Service) ListAgents(ctx context.Context, p *access.Principal, folderKey
 		}
 		agents = append(agents, agent.shownTo(p))
 	}
-	return change.NewList(agents, page, func(agent Agent) string { return agent.ReleaseID }), nil
+	return change.NewList(agents, page, func(a Agent) string { return input.Cursor([2]string{a.Name, a.ReleaseID}) }), nil
 }
 
 func (d *deployed) shownTo(p *access.Principal) Agent {
@@ -61,56 +65,62 @@ func (d *deployed) shownTo(p *access.Principal) Agent {
 }
 
 // CreateAgent defines a hosted agent and deploys it.
-func (s *Service) CreateAgent(ctx context.Context, p *access.Principal, folderKey string, in AgentInput) (agent Agent, err error) {
-	err = s.Hub.Apply(ctx, p.Actor(), func(ctx context.Context) (change.Entry, error) {
-		folder, err := s.Access.Authorize(ctx, p, folderKey, access.AgentsCreate)
-		if err == nil {
-			err = in.CheckFolder(folder)
-		}
-		if err != nil {
-			return change.Entry{}, err
-		}
-		blank, err := s.reserve(ctx, folder, orDefault(in.ReleaseID, db.NewID()))
-		if err != nil {
-			return change.Entry{}, err
-		}
-		agent, err = s.deploy(ctx, p, blank, in.Over(Definition{}), 0)
-		return entry("create", folder, agent.Name, nil, agent), err
-	})
-	return agent, err
+func (s *Service) CreateAgent(ctx context.Context, p *access.Principal, folderKey string, edit change.Edit[Spec]) (Agent, error) {
+	return s.UpdateAgent(ctx, p, folderKey, "", edit)
 }
 
-// reserve stores an agent that has no deployment yet.
-func (s *Service) reserve(ctx context.Context, folder *access.Folder, releaseID string) (*deployed, error) {
-	parsed, err := uuid.Parse(strings.TrimSpace(releaseID))
-	if err != nil {
-		return nil, fault.Invalid("releaseId", "A release id is a UUID. Leave it out to have one made.")
+// UpdateAgent deploys a changed definition. An edit that changes nothing adds no deployment.
+func (s *Service) UpdateAgent(
+	ctx context.Context, p *access.Principal, folderKey, releaseID string, edit change.Edit[Spec],
+) (Agent, error) {
+	return change.Commit(ctx, s.Hub, p.Actor(), func(ctx context.Context) (change.Plan[Agent], error) {
+		return s.PlanAgent(ctx, p, folderKey, releaseID, edit)
+	})
+}
+
+// PlanAgent checks an edit of a hosted agent or, with no release id, a new one.
+func (s *Service) PlanAgent(
+	ctx context.Context, p *access.Principal, folderKey, releaseID string, edit change.Edit[Spec],
+) (plan change.Plan[Agent], err error) {
+	current := &deployed{}
+	if releaseID == "" {
+		current.folder, err = s.Access.Authorize(ctx, p, folderKey, access.AgentsCreate)
+	} else {
+		current, err = s.find(ctx, p, folderKey, releaseID, access.AgentsEdit)
 	}
-	row := db.HostedAgent{ID: db.NewID(), TenantID: folder.TenantID, FolderID: folder.ID, ReleaseID: parsed.String(), CreatedAt: db.Now()}
-	err = s.DB.CreateHostedAgent(ctx, row)
-	if errors.Is(err, db.ErrConflict) {
+	if err != nil {
+		return plan, err
+	}
+	spec := Spec{ReleaseID: current.ReleaseID, Definition: current.Definition}
+	if err := edit(&spec); err != nil {
+		return plan, err
+	}
+	if releaseID == "" {
+		current.Summary, err = s.newSummary(ctx, p, current.folder, spec.ReleaseID)
+	} else if spec.ReleaseID != "" && !input.SameName(spec.ReleaseID, current.ReleaseID) {
+		err = fault.Invalid("releaseId", "A release id cannot change: it is in the agent's URL.")
+	}
+	if err != nil {
+		return plan, err
+	}
+	return s.planDeployment(ctx, p, current, spec.Definition, nil)
+}
+
+// newSummary names an agent that has no deployment yet.
+func (s *Service) newSummary(ctx context.Context, p *access.Principal, folder *access.Folder, releaseID string) (Summary, error) {
+	parsed, err := uuid.Parse(cmp.Or(input.Trim(releaseID), db.NewID()))
+	if err != nil {
+		return Summary{}, fault.Invalid("releaseId", "A release id is a UUID. Leave it out to have one made.")
+	}
+	taken, err := s.DB.HasHostedAgent(ctx, folder.TenantID, parsed.String())
+	if taken {
 		err = fault.New(fault.Conflict, "Another hosted agent of this tenant has that release id.").At("releaseId")
 	}
-	return &deployed{folder: folder, Agent: Agent{Summary: Summary{ID: row.ID, ReleaseID: row.ReleaseID}}}, err
-}
-
-// UpdateAgent deploys a changed definition. An input that changes nothing adds no deployment.
-func (s *Service) UpdateAgent(ctx context.Context, p *access.Principal, folderKey, releaseID string, in AgentInput) (agent Agent, err error) {
-	err = s.Hub.Apply(ctx, p.Actor(), func(ctx context.Context) (change.Entry, error) {
-		current, err := s.find(ctx, p, folderKey, releaseID, access.AgentsEdit)
-		if err == nil {
-			err = in.CheckFolder(current.folder)
-		}
-		if err != nil {
-			return change.Entry{}, err
-		}
-		if !strings.EqualFold(orDefault(in.ReleaseID, releaseID), releaseID) {
-			return change.Entry{}, fault.Invalid("releaseId", "A release id cannot change: it is in the agent's URL.")
-		}
-		agent, err = s.deploy(ctx, p, current, in.Over(current.Definition), 0)
-		return entry("update", current.folder, agent.Name, current.Agent, agent), err
-	})
-	return agent, err
+	url := s.Access.Site.HostedAgentURL(p.Tenant.Name, folder.Key, parsed.String())
+	return Summary{
+		ID: db.NewID(), ReleaseID: parsed.String(), FolderKey: folder.Key,
+		URL: url, CardURL: url + "/.well-known/agent-card.json", CreatedAt: db.Now().Time,
+	}, err
 }
 
 // DeleteAgent removes a hosted agent with its deployments and conversations, unless it is another's tool.

@@ -8,16 +8,15 @@ import (
 	"regexp"
 	"slices"
 	"strings"
-	"unicode"
 	"unicode/utf8"
 
 	"portico/gateway/fault"
 	"portico/gateway/guardrail"
+	"portico/gateway/input"
 	"portico/gateway/model"
 )
 
 const (
-	maxNameLength         = 100
 	maxDescriptionLength  = 2000
 	maxInstructionsLength = 100_000
 	maxTools              = 64
@@ -30,11 +29,8 @@ var notInToolName = regexp.MustCompile(`[^` + toolNameCharacters + `]+`)
 
 // tidy makes a definition as people type it the same as a clean one.
 func tidy(d Definition) Definition {
-	lines := strings.NewReplacer("\r\n", "\n", "\r", "\n", "\uFEFF", "")
-	for _, text := range []*string{
-		&d.Name, &d.Description, &d.Version, &d.Instructions, &d.Model.BaseURL, &d.Model.Name, &d.Model.ConnectionID, &d.Model.RelayID,
-	} {
-		*text = strings.TrimSpace(lines.Replace(*text))
+	for _, text := range []*string{&d.Version, &d.Model.BaseURL, &d.Model.ConnectionID, &d.Model.RelayID} {
+		*text = input.Trim(*text)
 	}
 	d.Version = cmp.Or(d.Version, "1.0.0")
 	if base, err := model.ParseBaseURL(d.Model.BaseURL); err == nil {
@@ -46,45 +42,35 @@ func tidy(d Definition) Definition {
 	for i := range d.Tools {
 		tool := &d.Tools[i]
 		for _, text := range []*string{&tool.Agent, &tool.HostedAgent, &tool.FolderKey} {
-			*text = strings.ToLower(strings.TrimSpace(*text))
+			*text = input.Fold(*text)
 		}
-		tool.Name = strings.TrimSpace(tool.Name)
+		tool.Name = input.Trim(tool.Name)
 	}
 	return d
 }
 
-// check finds the mistakes that need nothing looked up.
-func (d Definition) check() error {
-	problems := []error{
-		checkLine("name", "a name", d.Name),
-		checkLine("version", "a version", d.Version),
-		checkLine("model.name", "the model's name, such as gpt-4o-mini", d.Model.Name),
-		checkLength("description", d.Description, maxDescriptionLength),
-		checkLength("instructions", d.Instructions, maxInstructionsLength),
-		checkLength("model.baseUrl", d.Model.BaseURL, maxDescriptionLength),
-		checkVariableNames("variables", slices.Sorted(maps.Keys(d.Variables))),
+// check finds the mistakes that need nothing looked up. Text that is stored may stay.
+func (d *Definition) check(stored Definition) error {
+	problems := []error{checkVariableNames("variables", slices.Sorted(maps.Keys(d.Variables)))}
+	checkName := func(field string, name *string, was string) {
+		_, err := input.Rename(field, name, was)
+		problems = append(problems, err)
 	}
+	checkText := func(field string, text *string, was string, limit int) {
+		if *text != was {
+			problems = append(problems, input.Text(field, text, limit))
+		}
+	}
+	checkName("name", &d.Name, stored.Name)
+	checkName("version", &d.Version, stored.Version)
+	checkName("model.name", &d.Model.Name, stored.Model.Name)
+	checkText("description", &d.Description, stored.Description, maxDescriptionLength)
+	checkText("instructions", &d.Instructions, stored.Instructions, maxInstructionsLength)
+	checkText("model.baseUrl", &d.Model.BaseURL, stored.Model.BaseURL, maxDescriptionLength)
 	if !d.Variables.fit() {
 		problems = append(problems, fault.Invalid("variables", "The variables may take %d KiB in all.", maxVariableBytes>>10))
 	}
 	return errors.Join(problems...)
-}
-
-func checkLine(field, wanted, text string) error {
-	switch {
-	case text == "":
-		return fault.Invalid(field, "Enter %s.", wanted)
-	case strings.ContainsFunc(text, unicode.IsControl):
-		return fault.Invalid(field, "Write it on one line, without control characters.")
-	}
-	return checkLength(field, text, maxNameLength)
-}
-
-func checkLength(field, text string, limit int) error {
-	if length := utf8.RuneCountInString(text); length > limit {
-		return fault.Invalid(field, "Use at most %d characters; this has %d.", limit, length)
-	}
-	return nil
 }
 
 func checkVariableNames(field string, names []string) error {

@@ -5,32 +5,33 @@ import (
 	"encoding/hex"
 	"time"
 
-	"portico/gateway/access"
-	"portico/gateway/change"
-	"portico/gateway/guardrail"
-	"portico/gateway/limit"
+	"portico/gateway/agent"
 )
 
-// Definition is all that a deployment fixes. It holds no secret.
+// Spec is all that can be set on a hosted agent.
+type Spec struct {
+	ReleaseID string `json:"releaseId,omitempty" doc:"A UUID to keep from another installation. Only on creating."`
+	Definition
+}
+
+// Definition is all that a deployment fixes. It is stored as one JSON value, and holds no secret.
 type Definition struct {
-	Name           string           `json:"name"`
-	Description    string           `json:"description"`
-	Version        string           `json:"version"`
-	Instructions   string           `json:"instructions"`
-	Model          Model            `json:"model"`
-	Variables      Variables        `json:"variables"`
-	Tools          []Tool           `json:"tools"`
-	Guardrails     []guardrail.Rule `json:"guardrails"`
-	RateLimit      limit.Rate       `json:"rateLimit"`
-	CaptureContent bool             `json:"captureContent"`
+	Name         string    `json:"name"`
+	Description  string    `json:"description"`
+	Version      string    `json:"version"`
+	Instructions string    `json:"instructions" doc:"May hold {variable} and {@TOOL: name}."`
+	Model        Model     `json:"model" patch:"merge"`
+	Variables    Variables `json:"variables" doc:"Names and their default values."`
+	Tools        []Tool    `json:"tools"`
+	agent.Policy
 }
 
 // Model is an OpenAI-compatible chat endpoint.
 type Model struct {
-	BaseURL      string `json:"baseUrl"`
+	BaseURL      string `json:"baseUrl" doc:"The chat endpoint less /chat/completions."`
 	Name         string `json:"name"`
-	ConnectionID string `json:"connectionId,omitempty"`
-	RelayID      string `json:"relayId,omitempty"`
+	ConnectionID string `json:"connectionId,omitempty" doc:"The shared connection that holds the key; empty for none."`
+	RelayID      string `json:"relayId,omitempty" doc:"The relay that reaches the endpoint; empty for none."`
 }
 
 // Tool is an agent that the model may call.
@@ -69,50 +70,6 @@ type Agent struct {
 	Definition
 	// Warnings say what may keep the agent from working for some callers.
 	Warnings []string `json:"warnings"`
-}
-
-// AgentInput changes a definition. What it leaves out stays as it is.
-type AgentInput struct {
-	access.Placement
-	ReleaseID      *string           `json:"releaseId,omitempty" doc:"A UUID to keep from another installation. Only on creating."`
-	Name           *string           `json:"name,omitempty"`
-	Description    *string           `json:"description,omitempty"`
-	Version        *string           `json:"version,omitempty"`
-	Instructions   *string           `json:"instructions,omitempty" doc:"May hold {variable} and {@TOOL: name}."`
-	Model          *ModelInput       `json:"model,omitempty"`
-	Variables      *Variables        `json:"variables,omitempty" doc:"Names and their default values."`
-	Tools          *[]Tool           `json:"tools,omitempty"`
-	Guardrails     *[]guardrail.Rule `json:"guardrails,omitempty"`
-	RateLimit      *limit.Rate       `json:"rateLimit,omitempty"`
-	CaptureContent *bool             `json:"captureContent,omitempty" doc:"Keep messages in traces. Turning it on takes Traces.ViewContent."`
-}
-
-// ModelInput changes a [Model].
-type ModelInput struct {
-	BaseURL      *string `json:"baseUrl,omitempty" doc:"The chat endpoint less /chat/completions."`
-	Name         *string `json:"name,omitempty"`
-	ConnectionID *string `json:"connectionId,omitempty" doc:"The shared connection that holds the key; empty for none."`
-	RelayID      *string `json:"relayId,omitempty" doc:"The relay that reaches the endpoint; empty for none."`
-}
-
-// Over returns the definition with the input's changes, unchecked.
-func (in AgentInput) Over(d Definition) Definition {
-	change.Set(&d.Name, in.Name)
-	change.Set(&d.Description, in.Description)
-	change.Set(&d.Version, in.Version)
-	change.Set(&d.Instructions, in.Instructions)
-	change.Set(&d.Variables, in.Variables)
-	change.Set(&d.Tools, in.Tools)
-	change.Set(&d.Guardrails, in.Guardrails)
-	change.Set(&d.RateLimit, in.RateLimit)
-	change.Set(&d.CaptureContent, in.CaptureContent)
-	if in.Model != nil {
-		change.Set(&d.Model.BaseURL, in.Model.BaseURL)
-		change.Set(&d.Model.Name, in.Model.Name)
-		change.Set(&d.Model.ConnectionID, in.Model.ConnectionID)
-		change.Set(&d.Model.RelayID, in.Model.RelayID)
-	}
-	return d
 }
 
 func (d Definition) toolNames() []string {

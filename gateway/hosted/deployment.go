@@ -1,16 +1,17 @@
 package hosted
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"math"
-	"strconv"
 	"time"
 
 	"portico/db"
 	"portico/gateway/access"
 	"portico/gateway/change"
 	"portico/gateway/fault"
+	"portico/gateway/input"
 )
 
 // Deployment is a definition that is, or once was, current.
@@ -46,13 +47,11 @@ func (s *Service) ListDeployments(ctx context.Context, p *access.Principal, fold
 	if err != nil {
 		return none, err
 	}
-	before := int64(math.MaxInt32)
-	if page.Cursor != "" {
-		if before, err = strconv.ParseInt(page.Cursor, 10, 32); err != nil {
-			return none, fault.Invalid("cursor", "That is not the next value of an earlier page.")
-		}
+	before, err := input.ReadCursor[int32](page.Cursor)
+	if err != nil {
+		return none, err
 	}
-	rows, err := s.DB.ListDeployments(ctx, agent.ID, int(before), page.Size()+1)
+	rows, err := s.DB.ListDeployments(ctx, agent.ID, int(cmp.Or(before, math.MaxInt32)), page.Size()+1)
 	if err != nil {
 		return none, err
 	}
@@ -62,50 +61,67 @@ func (s *Service) ListDeployments(ctx context.Context, p *access.Principal, fold
 			return none, err
 		}
 	}
-	return change.NewList(deployments, page, func(d Deployment) string { return strconv.Itoa(d.Number) }), nil
+	return change.NewList(deployments, page, func(d Deployment) string { return input.Cursor(d.Number) }), nil
 }
 
 // RollBack deploys an earlier definition again, as a new deployment. It is checked
 // like any other, as what it uses may be gone.
-func (s *Service) RollBack(ctx context.Context, p *access.Principal, folderKey, releaseID string, number int) (agent Agent, err error) {
-	err = s.Hub.Apply(ctx, p.Actor(), func(ctx context.Context) (change.Entry, error) {
+func (s *Service) RollBack(ctx context.Context, p *access.Principal, folderKey, releaseID string, number int) (Agent, error) {
+	return change.Commit(ctx, s.Hub, p.Actor(), func(ctx context.Context) (plan change.Plan[Agent], _ error) {
 		current, err := s.find(ctx, p, folderKey, releaseID, access.AgentsEdit)
 		if err != nil {
-			return change.Entry{}, err
+			return plan, err
 		}
 		earlier, err := s.earlierDeployment(ctx, current, number)
 		if err != nil {
-			return change.Entry{}, err
+			return plan, err
 		}
-		agent, err = s.deploy(ctx, p, current, earlier.Definition, number)
-		return entry("roll-back", current.folder, agent.Name, current.Agent, agent), err
+		return s.planDeployment(ctx, p, current, earlier.Definition, &earlier)
 	})
-	return agent, err
 }
 
-// deploy checks a definition and makes it current.
-func (s *Service) deploy(ctx context.Context, p *access.Principal, current *deployed, next Definition, restores int) (Agent, error) {
+// planDeployment checks a definition that is to become current. restores is nil unless that is a rollback.
+func (s *Service) planDeployment(
+	ctx context.Context, p *access.Principal, current *deployed, next Definition, restores *Deployment,
+) (plan change.Plan[Agent], _ error) {
+	from := cmp.Or(restores, &Deployment{Definition: current.Definition})
 	review := review{Service: s, principal: p, current: current, next: tidy(next)}
-	if err := errors.Join(review.next.check(), review.references(ctx)); err != nil {
-		return Agent{}, err
+	if err := errors.Join(review.next.check(from.Definition), review.references(ctx)); err != nil {
+		return plan, err
 	}
-	definition := encode(review.next)
-	if definition != encode(current.Definition) {
-		if err := s.DB.Deploy(ctx, review.next.Name, db.Deployment{
-			AgentID: current.ID, Number: current.Deployment + 1, Definition: definition, Restores: restores,
-			DeployedBy: p.Name, DeployedAt: db.Now(),
+	row := db.Deployment{
+		AgentID: current.ID, Number: current.Deployment + 1, Definition: encode(review.next), Restores: from.Number,
+		DeployedBy: p.Name, DeployedAt: db.Now(),
+	}
+	if row.Definition == encode(current.Definition) {
+		return change.Plan[Agent]{Result: current.Agent, Unchanged: true}, nil
+	}
+	agent, folder := Agent{Summary: current.Summary, Definition: review.next, Warnings: review.next.warnings()}, current.folder
+	agent.Deployment, agent.DeployedAt = row.Number, row.DeployedAt.Time
+	switch plan.Result = agent; {
+	case row.Number == 1:
+		plan.Entry = entry("create", folder, agent.Name, nil, agent)
+	case restores != nil:
+		plan.Entry = entry("roll-back", folder, agent.Name, current.Agent, agent)
+	default:
+		plan.Entry = entry("update", folder, agent.Name, current.Agent, agent)
+	}
+	plan.Write = func(ctx context.Context) error { return s.store(ctx, folder, agent, row, review.uses) }
+	return plan, nil
+}
+
+func (s *Service) store(ctx context.Context, folder *access.Folder, agent Agent, row db.Deployment, uses []db.Used) error {
+	if row.Number == 1 {
+		if err := s.DB.CreateHostedAgent(ctx, db.HostedAgent{
+			ID: agent.ID, TenantID: folder.TenantID, FolderID: folder.ID, ReleaseID: agent.ReleaseID, CreatedAt: db.At(agent.CreatedAt),
 		}); err != nil {
-			return Agent{}, err
+			return err
 		}
 	}
-	if err := s.DB.SetUses(ctx, db.Dependent{
-		Kind: db.KindHostedAgent, ID: current.ID, FolderID: current.folder.ID, Handle: current.ReleaseID, Name: review.next.Name,
-	}, review.uses...); err != nil {
-		return Agent{}, err
+	if err := s.DB.Deploy(ctx, agent.Name, row); err != nil {
+		return err
 	}
-	agent, err := s.lookup(ctx, current.folder.ID, current.ReleaseID)
-	if err != nil {
-		return Agent{}, err
-	}
-	return agent.Agent, nil
+	return s.DB.SetUses(ctx, db.Dependent{
+		Kind: db.KindHostedAgent, ID: agent.ID, FolderID: folder.ID, Handle: agent.ReleaseID, Name: agent.Name,
+	}, uses...)
 }

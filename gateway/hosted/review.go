@@ -26,7 +26,7 @@ type review struct {
 }
 
 func (r *review) references(ctx context.Context) error {
-	return errors.Join(r.model(ctx), r.tools(ctx), r.settings(ctx))
+	return errors.Join(r.model(ctx), r.tools(ctx), r.policy(ctx))
 }
 
 func (r *review) use(kind, id string) {
@@ -39,12 +39,12 @@ func (r *review) model(ctx context.Context) error {
 	next, was := r.next.Model, r.current.Model
 	r.use(db.KindConnection, next.ConnectionID)
 	r.use(db.KindRelay, next.RelayID)
+	if was.Name = next.Name; next == was && was.BaseURL != "" {
+		return nil
+	}
 	base, err := model.ParseBaseURL(next.BaseURL)
 	if err != nil {
 		return fault.From(err).At("model.baseUrl")
-	}
-	if was.Name = next.Name; next == was {
-		return nil
 	}
 	if err := r.Relay.Check(ctx, r.current.folder, next.RelayID); err != nil {
 		return fault.From(err).At("model.relayId")
@@ -53,16 +53,10 @@ func (r *review) model(ctx context.Context) error {
 		credential.Destination{Origin: egress.Origin(base), RelayID: next.RelayID})
 }
 
-func (r *review) settings(ctx context.Context) error {
-	rules, err := r.Guardrail.Check(ctx, r.principal, r.current.folder, r.next.Guardrails, r.current.Guardrails)
-	r.next.Guardrails, r.uses = rules, append(r.uses, guardrail.Uses(rules)...)
-	problems := []error{err, r.next.RateLimit.Check()}
-	if r.next.CaptureContent && !r.current.CaptureContent {
-		if err := r.principal.Require(r.current.folder, access.TracesViewContent); err != nil {
-			problems = append(problems, fault.From(err).At("captureContent"))
-		}
-	}
-	return errors.Join(problems...)
+func (r *review) policy(ctx context.Context) error {
+	err := r.next.Check(ctx, r.Guardrail, r.principal, r.current.folder, r.current.Policy)
+	r.uses = append(r.uses, guardrail.Uses(r.next.Guardrails)...)
+	return err
 }
 
 func (r *review) tools(ctx context.Context) error {

@@ -2,7 +2,6 @@ package input
 
 import (
 	"errors"
-	"fmt"
 	"net/url"
 	"strconv"
 
@@ -14,9 +13,6 @@ const maxURL = 4096
 // ParseURL reads an absolute http(s) URL that holds no credentials. Its errors
 // complete a sentence whose subject is the URL.
 func ParseURL(text string) (*url.URL, error) {
-	if len(text) > maxURL {
-		return nil, fmt.Errorf("is longer than %d characters", maxURL)
-	}
 	parsed, err := url.Parse(Trim(text))
 	switch {
 	case err != nil || parsed.Scheme != "http" && parsed.Scheme != "https" || parsed.Hostname() == "":
@@ -30,9 +26,11 @@ func ParseURL(text string) (*url.URL, error) {
 	return parsed, nil
 }
 
-// URL is [ParseURL] for a field.
+// URL is [ParseURL] for a field, which also has a limit on its length.
 func URL(field string, address *string) (*url.URL, error) {
-	*address = Trim(*address)
+	if *address = Trim(*address); len(*address) > maxURL {
+		return nil, fault.Invalid(field, "The URL is longer than %d characters.", maxURL)
+	}
 	parsed, err := ParseURL(*address)
 	if err != nil {
 		return nil, fault.Invalid(field, "The URL %v.", err)

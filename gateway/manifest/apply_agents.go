@@ -1,10 +1,12 @@
 package manifest
 
 import (
+	"cmp"
 	"context"
 	"slices"
 	"strings"
 
+	"portico/gateway/change"
 	"portico/gateway/credential"
 	"portico/gateway/registry"
 	"portico/gateway/wire"
@@ -28,25 +30,26 @@ func (r *pass) applyAgents(ctx context.Context, in *place) {
 		if r.applyAgent(ctx, r.referencesAt(in, path), wanted.withCardOf(stored), stored) == nil {
 			standIn(ctx, r, func(ctx context.Context) (registry.Agent, error) {
 				draft := &registry.CardDraft{URL: standInURL, Dialect: wire.JSONRPC03}
-				return r.Registry.CreateAgent(ctx, r.p, in.Key, registry.AgentInput{Slug: &wanted.Slug, BuildCard: draft})
+				spec := registry.Spec{Definition: registry.Definition{Slug: wanted.Slug, BuildCard: draft}}
+				return r.Registry.CreateAgent(ctx, r.p, in.Key, change.To(spec))
 			})
 		}
 	}
 }
 
 func (r *pass) applyAgent(ctx context.Context, refs *references, wanted Agent, stored *registry.Agent) *registry.Agent {
-	in, input := refs.in, refs.agentInput(wanted)
-	if refs.unrouted || wanted.hasOnlyCardURL() && !r.addCard(ctx, refs, &input) {
+	in, spec := refs.in, refs.agentSpec(wanted, stored)
+	if refs.unrouted || wanted.hasOnlyCardURL() && !r.addCard(ctx, refs, &spec, stored) {
 		return stored
 	}
 	return settle(ctx, r, entry[registry.Agent, Agent]{
 		path: refs.path, step: Step{Kind: kindAgent, Folder: in.Name, Name: wanted.Slug}, wanted: wanted, stored: stored,
 		describe: func(agent registry.Agent) Agent { return r.names.describeAgent(in.Folder, agent) },
 		create: func(ctx context.Context) (registry.Agent, error) {
-			return r.Registry.CreateAgent(ctx, r.p, in.Key, input)
+			return r.Registry.CreateAgent(ctx, r.p, in.Key, change.To(spec))
 		},
 		update: func(ctx context.Context) (registry.Agent, error) {
-			return r.Registry.UpdateAgent(ctx, r.p, in.Key, wanted.Slug, input)
+			return r.Registry.UpdateAgent(ctx, r.p, in.Key, wanted.Slug, change.To(spec))
 		},
 		secrets: func(ctx context.Context) (credential.Fingerprint, error) {
 			return r.Registry.HeadersFingerprint(ctx, r.p, in.Key, wanted.Slug)
@@ -71,36 +74,37 @@ func (a Agent) withCardOf(stored *registry.Agent) Agent {
 	return a
 }
 
-// addCard puts the card that was fetched into the input. If there is none yet,
+// addCard puts the card that was fetched into the spec. If there is none yet,
 // it plans the fetch for after this pass, and reports false.
-func (r *pass) addCard(ctx context.Context, refs *references, input *registry.AgentInput) bool {
+func (r *pass) addCard(ctx context.Context, refs *references, spec *registry.Spec, stored *registry.Agent) bool {
 	card := r.cards[refs.path]
 	switch {
 	case card == nil:
 		card = &pendingCard{}
+		slug := cmp.Or(stored, &registry.Agent{}).Slug
 		card.err = r.DB.Attempt(ctx, func(ctx context.Context) (err error) {
-			card.fetch, err = r.Registry.PlanFetch(ctx, r.p, refs.in.Key, *input)
+			card.fetch, err = r.Registry.PrefetchCard(ctx, r.p, refs.in.Key, slug, change.To(*spec))
 			return err
 		})
 		r.cards[refs.path], r.toFetch = card, append(r.toFetch, card)
 	case card.err == nil:
-		input.CardURL, input.CardJSON, input.CardJSONV1 = &card.URL, &card.JSON, &card.JSONV1
+		spec.CardURL = card.URL
+		spec.CardJSON, spec.CardJSONV1 = card.Card.Published()
 		return true
 	}
 	r.blame(refs.path, card.err)
 	return false
 }
 
-func (f *references) agentInput(a Agent) registry.AgentInput {
-	return registry.AgentInput{
-		Slug: &a.Slug, Name: unlessEmpty(a.Name), Description: unlessEmpty(a.Description), Active: new(isOn(a.Active)),
-		CardURL: &a.CardURL, CardJSON: &a.CardJSON, CardJSONV1: &a.CardJSONV1, BuildCard: a.BuildCard,
-		Headers: &a.Headers, CAPEM: &a.CAPEM, Endpoint: &a.Endpoint, TimeoutSeconds: &a.TimeoutSeconds,
-		ForwardHeaders: &a.ForwardHeaders, ConversationHeaders: &a.ConversationHeaders, PushOrigins: &a.PushOrigins, ExtraMethods: &a.ExtraMethods,
-		Bridge: &a.Bridge, SharedTasks: &a.SharedTasks, CaptureContent: &a.CaptureContent, RateLimit: &a.RateLimit,
-		ConnectionID:             new(f.connection("connection", a.Connection)),
-		UserConnectionTemplateID: new(f.connection("userConnectionTemplate", a.UserConnectionTemplate)),
-		RelayID:                  new(f.relay("relay", a.Relay)),
-		Guardrails:               f.guardrails(a.Guardrails),
+func (f *references) agentSpec(a Agent, stored *registry.Agent) registry.Spec {
+	spec := registry.Spec{
+		Definition: a.Definition, Active: isOn(a.Active),
+		ConnectionID:             f.connection("connection", a.Connection),
+		UserConnectionTemplateID: f.connection("userConnectionTemplate", a.UserConnectionTemplate),
+		RelayID:                  f.relay("relay", a.Relay),
 	}
+	if spec.Guardrails = f.guardrails(a.Guardrails); stored != nil {
+		spec.Name, spec.Description = cmp.Or(a.Name, stored.Name), cmp.Or(a.Description, stored.Description)
+	}
+	return spec
 }

@@ -5,6 +5,7 @@ import (
 
 	"portico/db"
 	"portico/gateway/access"
+	"portico/gateway/change"
 	"portico/gateway/hosted"
 )
 
@@ -44,8 +45,8 @@ func (d deployments) apply(ctx context.Context, one *deployment) {
 	agent := d.deploy(ctx, one)
 	if agent == nil {
 		agent = standIn(ctx, d.pass, func(ctx context.Context) (hosted.Agent, error) {
-			model := &hosted.ModelInput{BaseURL: new(standInURL), Name: new("stand-in")}
-			return d.Hosted.CreateAgent(ctx, d.p, one.in.Key, hosted.AgentInput{Name: &one.wanted.Name, Model: model})
+			standIn := hosted.Definition{Name: one.wanted.Name, Model: hosted.Model{BaseURL: standInURL, Name: "stand-in"}}
+			return d.Hosted.CreateAgent(ctx, d.p, one.in.Key, change.To(hosted.Spec{Definition: standIn}))
 		})
 	}
 	if one.ended = true; agent != nil {
@@ -65,17 +66,19 @@ func (d deployments) deploy(ctx context.Context, one *deployment) *hosted.Agent 
 		return stored
 	}
 	refs := d.referencesAt(in, one.path)
-	input := refs.hostedInput(wanted)
+	spec := refs.hostedSpec(wanted)
 	tools, complete := d.tools(ctx, one)
-	if input.Tools = &tools; refs.unrouted || !complete {
+	if spec.Tools = tools; refs.unrouted || !complete {
 		return stored
 	}
 	agent := settle(ctx, d.pass, entry[hosted.Agent, HostedAgent]{
 		path: one.path, step: Step{Kind: kindHosted, Folder: in.Name, Name: wanted.Name}, wanted: wanted, stored: stored,
 		describe: func(agent hosted.Agent) HostedAgent { return d.names.describeHosted(in.Folder, agent) },
-		create:   func(ctx context.Context) (hosted.Agent, error) { return d.Hosted.CreateAgent(ctx, d.p, in.Key, input) },
+		create: func(ctx context.Context) (hosted.Agent, error) {
+			return d.Hosted.CreateAgent(ctx, d.p, in.Key, change.To(spec))
+		},
 		update: func(ctx context.Context) (hosted.Agent, error) {
-			return d.Hosted.UpdateAgent(ctx, d.p, in.Key, stored.ReleaseID, input)
+			return d.Hosted.UpdateAgent(ctx, d.p, in.Key, stored.ReleaseID, change.To(spec))
 		},
 	})
 	if agent != stored {
@@ -160,14 +163,11 @@ func (d deployments) releaseID(ctx context.Context, path string, folder access.F
 	return ""
 }
 
-// hostedInput sets every field but the tools.
-func (f *references) hostedInput(a HostedAgent) hosted.AgentInput {
-	return hosted.AgentInput{
-		ReleaseID: unlessEmpty(fold(a.ReleaseID)), Name: &a.Name, Description: &a.Description, Version: &a.Version, Instructions: &a.Instructions,
-		Variables: &a.Variables, Guardrails: f.guardrails(a.Guardrails), RateLimit: &a.RateLimit, CaptureContent: &a.CaptureContent,
-		Model: &hosted.ModelInput{
-			BaseURL: &a.Model.BaseURL, Name: &a.Model.Name,
-			ConnectionID: new(f.connection("model.connection", a.Model.Connection)), RelayID: new(f.relay("model.relay", a.Model.Relay)),
-		},
-	}
+// hostedSpec sets every field but the tools.
+func (f *references) hostedSpec(a HostedAgent) hosted.Spec {
+	spec := a.Spec
+	spec.Guardrails, spec.Model = f.guardrails(a.Guardrails), overlay(hosted.Model{}, a.Model)
+	spec.Model.ConnectionID = f.connection("model.connection", a.Model.Connection)
+	spec.Model.RelayID = f.relay("model.relay", a.Model.Relay)
+	return spec
 }

@@ -53,7 +53,7 @@ func (c catalog) describeConnection(stored credential.Connection) Connection {
 }
 
 func (c catalog) describeAgent(folder access.Folder, stored registry.Agent) Agent {
-	described := overlay(Agent{}, stored)
+	described := Agent{Definition: stored.Definition}
 	described.Active, described.Relay = unlessOn(stored.Active), c.relayName(stored.RelayID)
 	described.Connection = c.connectionName(folder, stored.ConnectionID)
 	described.UserConnectionTemplate = c.connectionName(folder, stored.UserConnectionTemplateID)

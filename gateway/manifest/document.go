@@ -1,11 +1,9 @@
 package manifest
 
 import (
-	"portico/gateway/card"
 	"portico/gateway/credential"
 	"portico/gateway/guardrail"
 	"portico/gateway/hosted"
-	"portico/gateway/limit"
 	"portico/gateway/registry"
 )
 
@@ -102,33 +100,12 @@ type Connection struct {
 // Agent is a remote agent. A name or a description that is left out is the
 // card's at first, and is then kept.
 type Agent struct {
-	Slug        string `json:"slug"`
-	Name        string `json:"name,omitempty"`
-	Description string `json:"description,omitempty"`
-	Active      *bool  `json:"active,omitempty"`
-
-	Headers                []credential.Header `json:"headers,omitempty"`
-	Connection             string              `json:"connection,omitempty" doc:"A name, or Folder/name."`
-	UserConnectionTemplate string              `json:"userConnectionTemplate,omitempty"`
-	Relay                  string              `json:"relay,omitempty"`
-
-	Endpoint            card.Override `json:"endpoint,omitzero"`
-	TimeoutSeconds      int           `json:"timeoutSeconds,omitempty"`
-	ForwardHeaders      []string      `json:"forwardHeaders,omitempty"`
-	ConversationHeaders []string      `json:"conversationHeaders,omitempty"`
-	PushOrigins         []string      `json:"pushOrigins,omitempty"`
-	ExtraMethods        []string      `json:"extraMethods,omitempty"`
-	Bridge              bool          `json:"bridge,omitempty"`
-	SharedTasks         bool          `json:"sharedTasks,omitempty"`
-	CaptureContent      bool          `json:"captureContent,omitempty"`
-	RateLimit           limit.Rate    `json:"rateLimit,omitzero"`
-	Guardrails          []Guardrail   `json:"guardrails,omitempty"`
-	CAPEM               string        `json:"caPem,omitempty"`
-
-	CardURL    string              `json:"cardUrl,omitempty"`
-	CardJSON   string              `json:"cardJson,omitempty"`
-	CardJSONV1 string              `json:"cardJsonV1,omitempty"`
-	BuildCard  *registry.CardDraft `json:"buildCard,omitempty"`
+	registry.Definition
+	Active                 *bool       `json:"active,omitempty"`
+	Connection             string      `json:"connection,omitempty" doc:"A name, or Folder/name."`
+	UserConnectionTemplate string      `json:"userConnectionTemplate,omitempty"`
+	Relay                  string      `json:"relay,omitempty"`
+	Guardrails             []Guardrail `json:"guardrails,omitempty"`
 }
 
 // Guardrail is a [guardrail.Rule] that names its connection.
@@ -159,17 +136,10 @@ type Judge struct {
 
 // HostedAgent is known by its release id or, without one, by its name.
 type HostedAgent struct {
-	Name           string           `json:"name"`
-	ReleaseID      string           `json:"releaseId,omitempty"`
-	Description    string           `json:"description,omitempty"`
-	Version        string           `json:"version,omitempty"`
-	Instructions   string           `json:"instructions,omitempty"`
-	Model          Model            `json:"model"`
-	Variables      hosted.Variables `json:"variables,omitempty"`
-	Tools          []Tool           `json:"tools,omitempty"`
-	Guardrails     []Guardrail      `json:"guardrails,omitempty"`
-	RateLimit      limit.Rate       `json:"rateLimit,omitzero"`
-	CaptureContent bool             `json:"captureContent,omitempty"`
+	hosted.Spec
+	Model      Model       `json:"model"`
+	Tools      []Tool      `json:"tools,omitempty"`
+	Guardrails []Guardrail `json:"guardrails,omitempty"`
 }
 
 // Model is a hosted agent's chat endpoint.

@@ -29,13 +29,13 @@ func jsonNames(value any) (names []string) {
 // A setting that the document lacked would be lost by an export.
 func TestDocumentHasEveryFieldOfTheAPI(t *testing.T) {
 	for _, pair := range [][2]any{
-		{registry.AgentInput{}, Agent{}},
+		{registry.Spec{}, Agent{}},
 		{credential.ConnectionInput{}, Connection{}},
 		{credential.AssetInput{}, Asset{}},
 		{guardrail.Rule{}, Guardrail{}},
 		{guardrail.JudgeModel{}, Judge{}},
-		{hosted.AgentInput{}, HostedAgent{}},
-		{hosted.ModelInput{}, Model{}},
+		{hosted.Spec{}, HostedAgent{}},
+		{hosted.Model{}, Model{}},
 		{hosted.Tool{}, Tool{}},
 	} {
 		for _, name := range jsonNames(pair[0]) {

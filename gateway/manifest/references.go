@@ -38,7 +38,7 @@ func (f *references) missing(field string, err error, reported bool) {
 	}
 }
 
-func (f *references) guardrails(wanted []Guardrail) *[]guardrail.Rule {
+func (f *references) guardrails(wanted []Guardrail) []guardrail.Rule {
 	rules := make([]guardrail.Rule, len(wanted))
 	for i, one := range wanted {
 		rules[i] = overlay(guardrail.Rule{}, one)
@@ -47,5 +47,5 @@ func (f *references) guardrails(wanted []Guardrail) *[]guardrail.Rule {
 			rules[i].Model.ConnectionID = f.connection(guardrail.Field(i, "model.connection"), one.Model.Connection)
 		}
 	}
-	return &rules
+	return rules
 }

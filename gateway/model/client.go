@@ -15,6 +15,7 @@ import (
 	"github.com/openai/openai-go/v3/packages/ssestream"
 
 	"portico/gateway/fault"
+	"portico/gateway/input"
 )
 
 const (
@@ -41,11 +42,11 @@ type Client struct {
 // ParseBaseURL reads a base URL as people type it: with stray spaces, a
 // trailing slash, or the whole path of the chat endpoint.
 func ParseBaseURL(text string) (*url.URL, error) {
-	base, err := url.Parse(strings.TrimSpace(text))
-	if err != nil || base.Hostname() == "" || (base.Scheme != "http" && base.Scheme != "https") {
-		return nil, fault.New(fault.InvalidInput, "Enter the model's base URL, such as https://api.openai.com/v1.")
+	base, err := input.ParseURL(text)
+	if err != nil {
+		return nil, fault.New(fault.InvalidInput, "The URL %v. Enter the model's base URL, such as https://api.openai.com/v1.", err)
 	}
-	if base.User != nil || keyInQuery.MatchString(base.RawQuery) {
+	if keyInQuery.MatchString(base.RawQuery) {
 		return nil, fault.New(fault.InvalidInput, "Take the key or password out of the URL, where others can read it, and keep it in a connection.")
 	}
 	trim := func(path string) string {

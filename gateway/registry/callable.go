@@ -38,16 +38,9 @@ func (s *Service) loadCallable(ctx context.Context, key agentKey) (*remote.Agent
 	if err != nil {
 		return nil, err
 	}
-	set := r.settings
 	callable := &remote.Agent{
-		Agent: agent.Agent{
-			ID: r.row.ID, Name: r.row.Name, Inactive: !r.row.Active, Screen: screen,
-			Policy: agent.Policy{Guardrails: set.Guardrails, RateLimit: set.RateLimit, CaptureContent: set.CaptureContent},
-		},
-		Settings: remote.Settings{
-			TimeoutSeconds: set.TimeoutSeconds, ForwardHeaders: set.ForwardHeaders, ConversationHeaders: set.ConversationHeaders,
-			PushOrigins: set.PushOrigins, Bridge: set.Bridge, SharedTasks: set.SharedTasks, ExtraMethods: set.ExtraMethods,
-		},
+		Agent:       agent.Agent{ID: r.row.ID, Name: r.row.Name, Inactive: !r.row.Active, Policy: r.settings.Policy, Screen: screen},
+		Settings:    r.settings.Settings,
 		Description: r.row.Description, URL: s.Access.Site.RemoteAgentURL(tenant.Name, folder.Key, key.slug),
 		Published: r.card, Destinations: moves.historyOf(r).At,
 	}

@@ -12,7 +12,7 @@ import (
 )
 
 // ForeignEndpointError says that a fetched card would have calls, and the agent's
-// credentials, go to an origin that nobody named. It is the cause of a refusal.
+// credentials, go to an origin that nobody named.
 type ForeignEndpointError struct {
 	CardOrigin     string
 	EndpointOrigin string
@@ -27,6 +27,22 @@ func (e *ForeignEndpointError) Error() string {
 			e.CardOrigin, e.EndpointOrigin)
 	}
 	return fmt.Sprintf("The card came from %s, but it names an endpoint on %s, where calls and their credentials would go.", e.CardOrigin, e.EndpointOrigin)
+}
+
+// Refusal is for whoever can ask before going on. Saving the agent only gives a notice.
+func (e *ForeignEndpointError) Refusal() error {
+	advice := "Confirm or correct that address in the endpoint override."
+	if e.Overridden {
+		advice = "Clear or correct it, or confirm it when you save."
+	}
+	return fault.Invalid("endpoint.url", "%s %s", e, advice).Because(e)
+}
+
+func (e *ForeignEndpointError) notice() string {
+	if e.Overridden {
+		return e.Error()
+	}
+	return e.Error() + " If that is wrong, set endpoint.url."
 }
 
 func (r record) destination(address string) credential.Destination {
@@ -66,23 +82,18 @@ func beyond(known, some []credential.Destination) []credential.Destination {
 // the API, Test connection and apply alike. Stored headers follow next to a new
 // destination only if they were typed again, and a connection only where the
 // principal could attach it afresh.
-func (s *Service) bind(ctx context.Context, p *access.Principal, stored record, next *record, in AgentInput) error {
-	moved, to := len(beyond(stored.destinations(), next.destinations())) > 0, next.callDestinations()
-	return errors.Join(next.setHeaders(stored, in, moved), s.checkDefault(ctx, p, stored, *next, to), s.checkTemplate(ctx, p, stored, *next, to))
-}
-
-// bindAssets is bind for the assets that the headers refer to. It writes, so it
-// comes after the agent is saved; a draft's requests are checked as they are sent.
-func (s *Service) bindAssets(ctx context.Context, p *access.Principal, stored, next record) error {
-	return s.Credential.BindAssets(ctx, p, next.folder, next.row.ID, stored.sending(), next.sending())
+func (s *Service) bind(ctx context.Context, p *access.Principal, d *draft) error {
+	moved, to := len(beyond(d.stored.destinations(), d.next.destinations())) > 0, d.next.callDestinations()
+	return errors.Join(
+		d.unmaskHeaders(moved), s.checkDefault(ctx, p, d.stored, d.next, to), s.checkTemplate(ctx, p, d.stored, d.next, to))
 }
 
 // bindToCardURL is bind for the request that fetches a card, which is sent before
 // the agent's endpoints are known. It never carries the template, so that is checked later.
-func (s *Service) bindToCardURL(ctx context.Context, p *access.Principal, stored record, draft *record, in AgentInput, address string) error {
-	to := []credential.Destination{draft.destination(address)}
-	moved := len(beyond(stored.destinations(), to)) > 0
-	return errors.Join(draft.setHeaders(stored, in, moved), s.checkDefault(ctx, p, stored, *draft, to))
+func (s *Service) bindToCardURL(ctx context.Context, p *access.Principal, d *draft) error {
+	to := []credential.Destination{d.next.destination(d.source.url)}
+	moved := len(beyond(d.stored.destinations(), to)) > 0
+	return errors.Join(d.unmaskHeaders(moved), s.checkDefault(ctx, p, d.stored, d.next, to))
 }
 
 func (s *Service) checkDefault(ctx context.Context, p *access.Principal, stored, next record, to []credential.Destination) error {
@@ -99,40 +110,25 @@ func (s *Service) checkTemplate(ctx context.Context, p *access.Principal, stored
 	return s.Credential.CheckTemplate(ctx, p, next.folder, "userConnectionTemplateId", next.row.TemplateID, to...)
 }
 
-// reviewOrigin points out a fetched card's endpoint on an origin that the user
-// has not named: with a refusal if refuse is set, or else with a notice.
-func (r *record) reviewOrigin(stored record, source cardSource, refuse bool) error {
-	if source.kind != SourceURL || r.settings.Endpoint.URL != "" {
+// foreignEndpoint finds a fetched card's endpoint on an origin that nobody has named,
+// or an override that stays while the card URL moves to another origin.
+func (d *draft) foreignEndpoint() *ForeignEndpointError {
+	if d.source.kind != SourceURL {
 		return nil
 	}
-	known := append(stored.callDestinations(), r.destination(r.row.CardURL))
-	for _, endpoint := range r.endpoints {
-		to := r.destination(endpoint.URL)
-		if slices.Contains(known, to) {
-			continue
+	from := originOf(d.next.row.CardURL)
+	if override := d.next.settings.Endpoint.URL; override != "" {
+		if override != d.stored.settings.Endpoint.URL || from == originOf(d.stored.row.CardURL) || from == originOf(override) {
+			return nil
 		}
-		foreign := &ForeignEndpointError{CardOrigin: originOf(r.row.CardURL), EndpointOrigin: to.Origin, EndpointURL: endpoint.URL}
-		if refuse {
-			return fault.Invalid("endpoint.url", "%s Confirm or correct that address in the endpoint override.", foreign).Because(foreign)
+		return &ForeignEndpointError{CardOrigin: from, EndpointOrigin: originOf(override), EndpointURL: override, Overridden: true}
+	}
+	known := append(d.stored.callDestinations(), d.next.destination(d.next.row.CardURL))
+	for _, endpoint := range d.next.endpoints {
+		if to := d.next.destination(endpoint.URL); !slices.Contains(known, to) {
+			return &ForeignEndpointError{CardOrigin: from, EndpointOrigin: to.Origin, EndpointURL: endpoint.URL}
 		}
-		r.notices = append(r.notices, foreign.Error()+" If that is wrong, set endpoint.url.")
-		break
 	}
-	return nil
-}
-
-// reviewOverride is reviewOrigin for an override that stays while the card URL moves to another origin.
-func (r *record) reviewOverride(stored record, source cardSource, refuse bool) error {
-	override, from := r.settings.Endpoint.URL, originOf(r.row.CardURL)
-	if source.kind != SourceURL || override == "" || override != stored.settings.Endpoint.URL ||
-		from == originOf(stored.row.CardURL) || from == originOf(override) {
-		return nil
-	}
-	kept := &ForeignEndpointError{CardOrigin: from, EndpointOrigin: originOf(override), EndpointURL: override, Overridden: true}
-	if refuse {
-		return fault.Invalid("endpoint.url", "%s Clear or correct it, or confirm it when you save.", kept).Because(kept)
-	}
-	r.notices = append(r.notices, kept.Error())
 	return nil
 }
 

@@ -11,14 +11,14 @@ import (
 // maxUnchecked bounds the agents that wait for a check after being saved.
 const maxUnchecked = 1024
 
-// checkSoon asks for a check of an agent that was just saved. If too many are
-// waiting, the next round gets to it.
-func (s *Service) checkSoon(key agentKey) {
-	if s.healthInterval == 0 {
+// CheckSoon has an agent checked for someone who saved it and is about to look at it.
+// Pasting or building a card makes no request. If too many are waiting, the next round gets to it.
+func (s *Service) CheckSoon(saved Agent) {
+	if s.healthInterval == 0 || saved.CardSource != SourceURL {
 		return
 	}
 	select {
-	case s.unchecked <- key:
+	case s.unchecked <- saved.key:
 	default:
 	}
 }

@@ -1,6 +1,8 @@
 package registry
 
 import (
+	"bytes"
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -11,10 +13,13 @@ import (
 
 	"portico/db"
 	"portico/gateway/access"
+	"portico/gateway/agent"
 	"portico/gateway/card"
 	"portico/gateway/credential"
 	"portico/gateway/egress"
 	"portico/gateway/guardrail"
+	"portico/gateway/input"
+	"portico/gateway/remote"
 	"portico/gateway/wire"
 )
 
@@ -22,14 +27,20 @@ import (
 type record struct {
 	row       db.Agent
 	folder    *access.Folder
-	settings  Settings
+	settings  settings
 	headers   []credential.Header
 	endpoints []card.Endpoint
 	// card is nil in a list, and until a new agent has one.
 	card    *card.Card
 	notices []string
-	// draftOf is set once an input is applied: it is what the stored agent sends.
+	// draftOf is set once an edit is applied: it is what the stored agent sends.
 	draftOf *credential.Sending
+}
+
+// settings is the row's column of that name.
+type settings struct {
+	remote.Settings
+	agent.Policy
 }
 
 func newRecord(folder *access.Folder) record {
@@ -62,6 +73,7 @@ func (s *Service) findFor(ctx context.Context, p *access.Principal, folderKey, s
 
 func (s *Service) open(folder *access.Folder, row db.Agent) (record, error) {
 	r := record{row: row, folder: folder}
+	r.settings.Guardrails = []guardrail.Rule{} // As a checked policy has it.
 	err := errors.Join(
 		s.DB.Unseal(db.AgentsTable, row.ID, row.Sealed, &r.headers),
 		json.Unmarshal(row.Settings.V, &r.settings),
@@ -84,30 +96,49 @@ func parseStored(text, textV1 string) (*card.Card, error) {
 	return card.Merge(published, v1), err
 }
 
-// save stores the record as its next revision, with what it depends on.
-func (s *Service) save(ctx context.Context, stored record, r *record) error {
-	row, write := &r.row, s.DB.UpdateAgent
+// spec has its secrets masked.
+func (r record) spec() Spec {
+	row := r.row
+	return Spec{
+		Definition: Definition{
+			Slug: row.Slug, Name: row.Name, Description: row.Description, Headers: credential.MaskHeaders(r.headers),
+			Settings: r.settings.Settings, Policy: r.settings.Policy,
+			CardURL: row.CardURL, CardJSON: row.Card, CardJSONV1: row.CardV1,
+		},
+		Active: row.Active, ConnectionID: row.ConnectionID, UserConnectionTemplateID: row.TemplateID, RelayID: row.RelayID,
+	}
+}
+
+// with is the reverse of spec, less the headers and the card.
+func (r record) with(spec Spec) record {
+	r.draftOf, r.settings = new(r.sending()), settings{spec.Settings, spec.Policy}
+	r.row.Slug = cmp.Or(r.row.Slug, input.Trim(spec.Slug))
+	r.row.Name, r.row.Description, r.row.Active = spec.Name, spec.Description, spec.Active
+	r.row.ConnectionID, r.row.TemplateID = input.Trim(spec.ConnectionID), input.Trim(spec.UserConnectionTemplateID)
+	r.row.RelayID = input.Trim(spec.RelayID)
+	return r
+}
+
+// sameAs compares as JSON, in which an empty list is no list.
+func (r record) sameAs(stored record) bool {
+	is, isErr := json.Marshal([]any{r.spec(), r.row.CardSource, r.endpoints})
+	was, wasErr := json.Marshal([]any{stored.spec(), stored.row.CardSource, stored.endpoints})
+	return isErr == nil && wasErr == nil && bytes.Equal(is, was) && slices.Equal(r.headers, stored.headers)
+}
+
+// encode makes the record's row its next revision.
+func (s *Service) encode(r *record) error {
+	row := &r.row
 	row.Revision++
-	row.UpdatedAt = db.Now()
-	if !r.saved() {
-		row.ID, row.CreatedAt, write = db.NewID(), row.UpdatedAt, s.DB.CreateAgent
+	if row.UpdatedAt = db.Now(); !r.saved() {
+		row.ID, row.CreatedAt = db.NewID(), row.UpdatedAt
 	}
 	row.Search = strings.ToLower(row.Slug + "\n" + row.Name + "\n" + row.Description)
-	row.Card, row.CardV1 = r.card.Published()
 	var errs [3]error
 	row.Settings.V, errs[0] = json.Marshal(r.settings)
 	row.Endpoints.V, errs[1] = json.Marshal(r.endpoints)
 	row.Sealed, errs[2] = s.DB.Seal(db.AgentsTable, row.ID, r.headers)
-	if err := errors.Join(errs[:]...); err != nil {
-		return err
-	}
-	if err := write(ctx, *row); err != nil {
-		return err
-	}
-	if err := s.noteDestinations(ctx, *r, stored.callDestinations(), r.callDestinations()); err != nil {
-		return err
-	}
-	return s.DB.SetUses(ctx, r.dependent(), r.uses()...)
+	return errors.Join(errs[:]...)
 }
 
 func (r record) dependent() db.Dependent {
@@ -125,6 +156,7 @@ func (r record) uses() []db.Used {
 // setCard makes a card the one that routes calls.
 func (r *record) setCard(published *card.Card) {
 	r.card, r.endpoints = published, r.settings.Endpoint.Apply(published.Endpoints)
+	r.row.Card, r.row.CardV1 = published.Published()
 }
 
 func (r record) dialects() []wire.Dialect {

@@ -50,34 +50,27 @@ func (s *Service) RefreshAgent(ctx context.Context, p *access.Principal, folderK
 	if err != nil {
 		return Refreshed{}, fault.New(fault.From(err).Reason, "The card could not be fetched, and the stored one stays. %s", explain(err))
 	}
-	var result Refreshed
-	err = s.Hub.Apply(ctx, p.Actor(), func(ctx context.Context) (change.Entry, error) {
+	var diff string
+	agent, err := change.Commit(ctx, s.Hub, p.Actor(), func(ctx context.Context) (plan change.Plan[Agent], _ error) {
 		stored, err := s.find(ctx, asked.folder, slug)
 		if err != nil {
-			return change.Entry{}, err
+			return plan, err
 		}
 		if stored.row.CardURL != asked.row.CardURL || stored.row.RelayID != asked.row.RelayID {
-			return change.Entry{}, fault.New(fault.Conflict, "The agent was edited while its card was being fetched. Refresh it again.")
+			return plan, fault.New(fault.Conflict, "The agent was edited while its card was being fetched. Refresh it again.")
 		}
-		next, diff := stored, card.Diff(stored.card, published)
-		next.row.CardSource, next.row.CardURL = SourceURL, address
+		next := stored
+		next.row.CardSource, next.row.CardURL, diff = SourceURL, address, card.Diff(stored.card, published)
 		next.setCard(published)
 		if err := s.checkLoop(next, "cardUrl"); err != nil {
-			return change.Entry{}, err
+			return plan, err
 		}
 		if err := next.confirmMove(stored, confirmed, diff); err != nil {
-			return change.Entry{}, err
+			return plan, err
 		}
-		if err := s.save(ctx, stored, &next); err != nil {
-			return change.Entry{}, err
-		}
-		if err := s.bindAssets(ctx, p, stored, next); err != nil {
-			return change.Entry{}, err
-		}
-		result = Refreshed{Agent: s.view(p, next), Changed: diff != "", Diff: diff}
-		return s.entry(p, "agent.refresh", stored, next), nil
+		return s.planRevision(ctx, p, "agent.refresh", stored, next)
 	})
-	return result, err
+	return Refreshed{Agent: agent, Changed: diff != "", Diff: diff}, err
 }
 
 // fetchAgain asks the URL that worked before. One that was saved beside a pasted

@@ -2,24 +2,23 @@ package registry
 
 import (
 	"cmp"
-	"context"
 	"errors"
 	"fmt"
 
 	"github.com/dustin/go-humanize"
 
-	"portico/gateway/access"
 	"portico/gateway/card"
 	"portico/gateway/fault"
+	"portico/gateway/input"
+	"portico/gateway/remote"
 	"portico/gateway/wire"
 )
 
-// cardSource is the card that an input brings. With no kind, the stored one stays.
+// cardSource is the card that an edit brings. With no kind, the stored one stays.
 type cardSource struct {
 	kind string
 	card *card.Card
-	// url replaces the stored card URL, unless it is nil.
-	url *string
+	url  string
 	// dialect is the one chosen for a built card.
 	dialect wire.Dialect
 	notice  string
@@ -40,52 +39,48 @@ func (c cardSource) field() string {
 
 // readSource decides where the card comes from, and reads it unless it must be
 // fetched. Pasted JSON wins over a built card, and both over a URL.
-func (s *Service) readSource(draft record, in AgentInput) (source cardSource, err error) {
-	address := trimmed(in.CardURL)
-	if in.CardURL != nil {
-		source.url = &address
-	}
-	if address != "" {
-		if err := s.checkCardURL(draft, address); err != nil {
+func (s *Service) readSource(next record, spec Spec) (source cardSource, err error) {
+	source.url = input.Trim(spec.CardURL)
+	newURL := source.url != "" && source.url != next.row.CardURL
+	if newURL {
+		if _, err := input.URL("cardUrl", &source.url); err != nil {
+			return source, err
+		}
+		if err := s.refuseSelf(next, "cardUrl", source.url); err != nil {
 			return source, err
 		}
 	}
-	echoed := in.MayEcho && in.CardJSON != nil && *in.CardJSON == draft.row.Card
-	replaced := in.BuildCard != nil || draft.row.CardSource == SourceURL && address != "" && address != draft.row.CardURL
 	switch {
-	case trimmed(in.CardJSON) != "" && (!echoed || !replaced):
-		err = s.readPasted(&source, draft, in)
-	case in.BuildCard != nil:
-		err = source.build(draft, *in.BuildCard)
-	case address != "" && address != draft.row.CardURL:
+	case input.Trim(spec.CardJSON) != "":
+		err = s.readPasted(&source, next, spec)
+	case spec.BuildCard != nil:
+		err = source.build(next, *spec.BuildCard)
+	case newURL:
 		source.kind = SourceURL
-	case !draft.saved():
+	case !next.saved():
 		err = fault.Invalid("cardUrl", "An agent needs a card. Give its URL (cardUrl), paste it (cardJson), or build one.")
 	}
 	return source, err
 }
 
-func (s *Service) checkCardURL(draft record, address string) error {
-	if err := checkURL("cardUrl", "The card URL", address); err != nil {
-		return err
+func (s *Service) readPasted(source *cardSource, next record, spec Spec) error {
+	if spec.CardJSON == next.row.Card && spec.CardJSONV1 == next.row.CardV1 {
+		return nil
 	}
-	return s.refuseSelf(draft, "cardUrl", address)
-}
-
-func (s *Service) readPasted(source *cardSource, draft record, in AgentInput) error {
-	pasted, err := s.parsePasted("cardJson", *in.CardJSON)
+	pasted, err := s.parsePasted("cardJson", spec.CardJSON)
 	if err != nil {
 		return err
 	}
-	if trimmed(in.CardJSONV1) != "" {
-		v1, err := s.parsePasted("cardJsonV1", *in.CardJSONV1)
+	keepV1 := spec.CardJSONV1 == input.Mask
+	if !keepV1 && input.Trim(spec.CardJSONV1) != "" {
+		v1, err := s.parsePasted("cardJsonV1", spec.CardJSONV1)
 		if err != nil {
 			return err
 		}
 		pasted = card.Merge(pasted, v1)
 	}
 	// Sending back the card that was read is no change, and must not drop its 1.0 twin.
-	if text, v1 := pasted.Published(); text != draft.row.Card || in.CardJSONV1 != nil && v1 != draft.row.CardV1 {
+	if text, v1 := pasted.Published(); text != next.row.Card || !keepV1 && v1 != next.row.CardV1 {
 		source.kind, source.card = SourcePasted, pasted
 	}
 	return nil
@@ -106,26 +101,26 @@ func (s *Service) errCardTooLarge() error {
 	return fmt.Errorf("the card is larger than %s, the limit that --max-card-size sets", humanize.IBytes(uint64(max(s.maxCardSize, 0))))
 }
 
-func (c *cardSource) build(draft record, typed CardDraft) (err error) {
+func (c *cardSource) build(next record, typed CardDraft) (err error) {
+	dialectErr := remote.CheckDialect("buildCard.dialect", &typed.Dialect)
 	plan := card.Blueprint{
-		Name: cmp.Or(draft.row.Name, draft.row.Slug), Description: draft.row.Description,
-		Dialect: readDialect(typed.Dialect), Streaming: typed.Streaming,
+		Name: cmp.Or(next.row.Name, next.row.Slug), Description: next.row.Description,
+		Dialect: typed.Dialect, Streaming: typed.Streaming,
 	}
 	var removed string
-	if plan.URL, removed = card.TrimRoute(trimmed(&typed.URL), plan.Dialect); removed != "" {
+	if plan.URL, removed = card.TrimRoute(input.Trim(typed.URL), plan.Dialect); removed != "" {
 		c.notice = fmt.Sprintf("%s was removed from the endpoint's URL, because Portico adds it to each call.", removed)
 	}
-	mistakes := []error{checkURL("buildCard.url", "The endpoint", plan.URL), checkDialect("buildCard.dialect", plan.Dialect)}
-	if len(typed.Skills) > maxListed {
-		return fault.Invalid("buildCard.skills", "At most %d skills can be listed here. Paste a card that has more.", maxListed)
+	_, err = input.URL("buildCard.url", &plan.URL)
+	mistakes := []error{err, dialectErr}
+	if len(typed.Skills) > maxSkills {
+		return fault.Invalid("buildCard.skills", "At most %d skills can be listed here. Paste a card that has more.", maxSkills)
 	}
 	for i, skill := range typed.Skills {
-		name, description := oneLine(skill.Name), plainText(skill.Description)
-		if name == "" || len(name) > maxName || len(description) > maxDescription {
-			mistakes = append(mistakes, fault.Invalid(fmt.Sprintf("buildCard.skills[%d].name", i),
-				"A skill needs a name of at most %d characters, and its description can have %d.", maxName, maxDescription))
-		}
-		plan.Skills = append(plan.Skills, card.Skill{Name: name, Description: description})
+		field := fmt.Sprintf("buildCard.skills[%d].", i)
+		mistakes = append(mistakes,
+			input.Name(field+"name", &skill.Name), input.Text(field+"description", &skill.Description, maxDescription))
+		plan.Skills = append(plan.Skills, card.Skill{Name: skill.Name, Description: skill.Description})
 	}
 	if err := errors.Join(mistakes...); err != nil {
 		return err
@@ -135,25 +130,13 @@ func (c *cardSource) build(draft record, typed CardDraft) (err error) {
 	return err
 }
 
-// fetchSource fetches the card at the source's URL with the draft's credentials,
-// once it is known that they may go there.
-func (s *Service) fetchSource(ctx context.Context, p *access.Principal, stored, draft record, in AgentInput, source cardSource) (cardSource, error) {
-	if err := s.bindToCardURL(ctx, p, stored, &draft, in, *source.url); err != nil {
-		return source, err
+// adopt takes the draft's card, and from it what the edit left blank.
+func (d *draft) adopt(fetched FetchedCard) {
+	if d.source.needsFetching() {
+		d.source.card, d.source.url = fetched.Card, fetched.URL
 	}
-	found, address, err := s.as(p).discover(ctx, draft, *source.url)
-	if err != nil {
-		return source, fault.Invalid("cardUrl", "The card could not be fetched. %s", explain(err))
-	}
-	source.card, source.url = found, &address
-	return source, nil
-}
-
-// adopt takes the source's card, and from it what the input left blank.
-func (r *record) adopt(source cardSource, in AgentInput) {
-	if source.url != nil {
-		r.row.CardURL = *source.url
-	}
+	r, source := &d.next, d.source
+	r.row.CardURL = source.url
 	r.row.CardSource = cmp.Or(source.kind, r.row.CardSource)
 	if r.row.CardSource == SourceURL && r.row.CardURL == "" {
 		r.row.CardSource = SourcePasted
@@ -168,8 +151,12 @@ func (r *record) adopt(source cardSource, in AgentInput) {
 		r.settings.Endpoint.Dialect = ""
 	}
 	r.setCard(cmp.Or(source.card, r.card))
-	r.row.Name = cmp.Or(r.row.Name, shorten(oneLine(r.card.Name), maxName), r.row.Slug)
-	if !r.saved() && trimmed(in.Description) == "" {
+	if r.row.Name == "" {
+		if r.row.Name = shorten(oneLine(r.card.Name), input.MaxName); input.Name("name", &r.row.Name) != nil {
+			r.row.Name = r.row.Slug
+		}
+	}
+	if !r.saved() && r.row.Description == "" {
 		r.row.Description = shorten(plainText(r.card.Description), maxDescription)
 	}
 }

@@ -10,6 +10,7 @@ import (
 
 	"portico/gateway/access"
 	"portico/gateway/card"
+	"portico/gateway/change"
 	"portico/gateway/credential"
 	"portico/gateway/fault"
 )
@@ -79,26 +80,21 @@ func (t *Trial) fail(name string, err error) {
 	t.note(name, Failed, explain(err))
 }
 
-// TestAgent tries an agent as the input would leave it, and stores nothing. An
+// TestAgent tries an agent as the edit would leave it, and stores nothing. An
 // empty slug stands for a new agent. It stops at the first step that fails, which
-// is an outcome; an input that could not be saved is an error.
-func (s *Service) TestAgent(ctx context.Context, p *access.Principal, folderKey, slug string, in AgentInput) (*Trial, error) {
-	stored, err := s.subjectOfTrial(ctx, p, folderKey, slug)
+// is an outcome; an edit that could not be saved is an error.
+func (s *Service) TestAgent(
+	ctx context.Context, p *access.Principal, folderKey, slug string, edit change.Edit[Spec],
+) (*Trial, error) {
+	d, err := s.draftOf(ctx, p, folderKey, slug, edit)
 	if err != nil {
 		return nil, err
 	}
-	draft, draftErr := s.configure(ctx, p, stored, in)
-	source, sourceErr := s.readSource(draft, in)
-	if err := errors.Join(draftErr, sourceErr); err != nil {
-		return nil, err
-	}
-	run := trialRun{asker: s.as(p), Trial: newTrial(), stored: stored, in: in, source: source, agent: draft}
-	// The probe carries credentials, so an origin that nobody named is not probed.
-	run.in.ReviewOrigin = true
-	var first string
-	if source.needsFetching() {
-		first, err = *source.url, s.bindToCardURL(ctx, p, stored, &run.agent, in, *source.url)
-	} else if run.agent, err = s.revise(ctx, p, stored, in, source); err == nil {
+	run, first := trialRun{asker: s.as(p), Trial: newTrial(), draft: d}, d.source.url
+	if d.source.needsFetching() {
+		err = s.bindToCardURL(ctx, p, &d)
+		run.agent = d.next
+	} else if run.agent, err = s.complete(ctx, p, d, FetchedCard{}); err == nil {
 		first = run.agent.endpoints[0].URL
 	}
 	if err != nil {
@@ -110,24 +106,12 @@ func (s *Service) TestAgent(ctx context.Context, p *access.Principal, folderKey,
 	return run.Trial, nil
 }
 
-func (s *Service) subjectOfTrial(ctx context.Context, p *access.Principal, folderKey, slug string) (record, error) {
-	if slug != "" {
-		return s.findFor(ctx, p, folderKey, slug, access.AgentsEdit)
-	}
-	folder, err := s.Access.Authorize(ctx, p, folderKey, access.AgentsCreate)
-	if err != nil {
-		return record{}, err
-	}
-	return newRecord(folder), nil
-}
-
 // trialRun is a Test connection under way.
 type trialRun struct {
 	asker
 	*Trial
-	stored, agent record
-	in            AgentInput
-	source        cardSource
+	draft draft
+	agent record
 }
 
 var credentialSources = map[string]string{
@@ -167,17 +151,8 @@ func (t *trialRun) noteCard() {
 
 func (t *trialRun) readCard(ctx context.Context) error {
 	switch {
-	case t.source.needsFetching():
-		found, address, err := t.discover(ctx, t.agent, *t.source.url)
-		if err != nil {
-			return err
-		}
-		t.source.card, t.source.url = found, &address
-		if t.agent, err = t.revise(ctx, t.principal, t.stored, t.in, t.source); err != nil {
-			return err
-		}
-		t.noteCard()
-		t.note(StepCard, Passed, fmt.Sprintf("Found %q at %s.", t.agent.row.Name, address))
+	case t.draft.source.needsFetching():
+		return t.discoverCard(ctx)
 	case t.agent.row.CardSource == SourceURL:
 		published, err := t.fetch(ctx, t.agent, t.agent.row.CardURL)
 		if err != nil {
@@ -190,6 +165,27 @@ func (t *trialRun) readCard(ctx context.Context) error {
 	default:
 		t.note(StepCard, Passed, "The "+t.agent.row.CardSource+" card is valid. Nothing was fetched.")
 	}
+	return nil
+}
+
+func (t *trialRun) discoverCard(ctx context.Context) error {
+	found, address, err := t.discover(ctx, t.agent, t.draft.source.url)
+	if err != nil {
+		return err
+	}
+	fetched, err := t.inspect(t.draft, found, address)
+	if err != nil {
+		return err
+	}
+	// The probe carries credentials, so an origin that nobody named is not probed.
+	if fetched.Foreign != nil && !fetched.Foreign.Overridden {
+		return fetched.Foreign.Refusal()
+	}
+	if t.agent, err = t.complete(ctx, t.principal, t.draft, fetched); err != nil {
+		return err
+	}
+	t.noteCard()
+	t.note(StepCard, Passed, fmt.Sprintf("Found %q at %s.", t.agent.row.Name, address))
 	return nil
 }
 

@@ -8,8 +8,7 @@ import (
 	"portico/gateway/access"
 	"portico/gateway/card"
 	"portico/gateway/change"
-	"portico/gateway/credential"
-	"portico/gateway/fault"
+	"portico/gateway/input"
 )
 
 // AgentFilter narrows a list of agents.
@@ -34,11 +33,13 @@ func (s *Service) ListAgents(ctx context.Context, p *access.Principal, folderKey
 	if err != nil {
 		return change.List[Agent]{}, err
 	}
-	if page.Cursor != "" && !slugPattern.MatchString(page.Cursor) {
-		return change.List[Agent]{}, fault.New(fault.InvalidInput, "The cursor is not one that this list gave. Start again without it.")
+	after, err := input.ReadCursor[string](page.Cursor)
+	if err != nil {
+		return change.List[Agent]{}, err
 	}
 	rows, err := s.DB.ListAgents(ctx, db.AgentFilter{
-		FolderID: folder.ID, Search: strings.ToLower(oneLine(filter.Search)), Status: oneLine(filter.Status), AfterSlug: page.Cursor, Limit: page.Size() + 1,
+		FolderID: folder.ID, Search: strings.ToLower(oneLine(filter.Search)), Status: oneLine(filter.Status),
+		AfterSlug: after, Limit: page.Size() + 1,
 	})
 	if err != nil {
 		return change.List[Agent]{}, err
@@ -53,19 +54,16 @@ func (s *Service) ListAgents(ctx context.Context, p *access.Principal, folderKey
 		health.Drift = ""
 		agents[i] = s.viewFor(p, r, health)
 	}
-	return change.NewList(agents, page, func(a Agent) string { return a.Slug }), nil
+	return change.NewList(agents, page, func(a Agent) string { return input.Cursor(a.Slug) }), nil
 }
 
 func (s *Service) view(p *access.Principal, r record) Agent {
 	row := r.row
 	return Agent{
-		ID: row.ID, FolderKey: r.folder.Key, Slug: row.Slug, Name: row.Name, Description: row.Description, Active: row.Active,
-		URL:        s.Access.Site.RemoteAgentURL(p.Tenant.Name, r.folder.Key, row.Slug),
-		CardSource: row.CardSource, CardURL: row.CardURL, CardJSON: row.Card, CardJSONV1: row.CardV1,
-		Endpoints: r.endpoints, Dialects: r.dialects(),
-		Headers:      credential.MaskHeaders(r.headers),
-		ConnectionID: row.ConnectionID, UserConnectionTemplateID: row.TemplateID, RelayID: row.RelayID,
-		Settings: r.settings, Notices: r.notices, CreatedAt: row.CreatedAt.Time, UpdatedAt: row.UpdatedAt.Time,
+		ID: row.ID, FolderKey: r.folder.Key, URL: s.Access.Site.RemoteAgentURL(p.Tenant.Name, r.folder.Key, row.Slug),
+		Spec: r.spec(), Guardrails: r.settings.Guardrails, RateLimit: r.settings.RateLimit,
+		CardSource: row.CardSource, Endpoints: r.endpoints, Dialects: r.dialects(), Notices: r.notices,
+		CreatedAt: row.CreatedAt.Time, UpdatedAt: row.UpdatedAt.Time, key: agentKey{row.FolderID, row.Slug},
 	}
 }
 

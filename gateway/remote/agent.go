@@ -24,17 +24,6 @@ type Service struct {
 	Ownership  *ownership.Service
 }
 
-// Settings are those of a remote agent's that its calls obey.
-type Settings struct {
-	TimeoutSeconds      int
-	ForwardHeaders      []string
-	ConversationHeaders []string
-	PushOrigins         []string
-	Bridge              bool
-	SharedTasks         bool
-	ExtraMethods        []string
-}
-
 // Agent is a remote agent with everything that a call needs worked out. It is
 // shared between calls: never change it.
 type Agent struct {

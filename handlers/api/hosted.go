@@ -14,6 +14,15 @@ type OfHostedAgent struct {
 	ReleaseID string `path:"releaseId"`
 }
 
+type hostedInput struct {
+	Placement
+	hosted.Spec
+	Model patch[modelInput] `json:"model"`
+}
+
+// modelInput has a schema of its own, in which every field is optional.
+type modelInput hosted.Model
+
 type ofDeployment struct {
 	OfHostedAgent
 	Number int `path:"number"`
@@ -31,18 +40,18 @@ func (a *API) hostedRoutes() {
 	})
 	route(a, "POST "+hostedAgents, "Create hosted agent", func(ctx context.Context, p *access.Principal, in *struct {
 		InFolder
-		Body hosted.AgentInput
+		Body patch[hostedInput]
 	}) (hosted.Agent, error) {
-		return a.Hosted.CreateAgent(ctx, p, in.FolderKey, in.Body)
+		return a.Hosted.CreateAgent(ctx, p, in.FolderKey, editIn[hosted.Spec](in.InFolder, in.Body))
 	})
 	route(a, "GET "+agent, "Get hosted agent", func(ctx context.Context, p *access.Principal, in *OfHostedAgent) (hosted.Agent, error) {
 		return a.Hosted.FindAgent(ctx, p, in.FolderKey, in.ReleaseID)
 	})
 	route(a, "PATCH "+agent, "Update hosted agent", func(ctx context.Context, p *access.Principal, in *struct {
 		OfHostedAgent
-		Body hosted.AgentInput
+		Body patch[hostedInput]
 	}) (hosted.Agent, error) {
-		return a.Hosted.UpdateAgent(ctx, p, in.FolderKey, in.ReleaseID, in.Body)
+		return a.Hosted.UpdateAgent(ctx, p, in.FolderKey, in.ReleaseID, editIn[hosted.Spec](in.InFolder, in.Body))
 	})
 	routeEmpty(a, "DELETE "+agent, "Delete hosted agent", func(ctx context.Context, p *access.Principal, in *OfHostedAgent) error {
 		return a.Hosted.DeleteAgent(ctx, p, in.FolderKey, in.ReleaseID)

@@ -54,6 +54,7 @@ var schemaNames = map[reflect.Type]string{
 	reflect.TypeFor[credential.AssetInput]():      "CredentialAssetInput",
 	reflect.TypeFor[credential.Connection]():      "CredentialConnection",
 	reflect.TypeFor[credential.ConnectionInput](): "CredentialConnectionInput",
+	reflect.TypeFor[credential.Destination]():     "CredentialDestination",
 	reflect.TypeFor[credential.Header]():          "CredentialHeader",
 	reflect.TypeFor[credential.Trial]():           "CredentialTrial",
 	reflect.TypeFor[credential.UserConfig]():      "CredentialUserConfig",
@@ -65,12 +66,12 @@ var schemaNames = map[reflect.Type]string{
 	reflect.TypeFor[guardrail.TrialInput](): "GuardrailTrialInput",
 
 	reflect.TypeFor[hosted.Agent]():        "HostedAgent",
-	reflect.TypeFor[hosted.AgentInput]():   "HostedAgentInput",
+	reflect.TypeFor[hostedInput]():         "HostedAgentInput",
 	reflect.TypeFor[hosted.Consent]():      "HostedConsent",
 	reflect.TypeFor[hosted.ConsentInput](): "HostedConsentInput",
 	reflect.TypeFor[hosted.Deployment]():   "HostedDeployment",
 	reflect.TypeFor[hosted.Model]():        "HostedModel",
-	reflect.TypeFor[hosted.ModelInput]():   "HostedModelInput",
+	reflect.TypeFor[modelInput]():          "HostedModelInput",
 	reflect.TypeFor[hosted.Tool]():         "HostedTool",
 
 	reflect.TypeFor[manifest.Agent]():       "ManifestAgent",
@@ -91,7 +92,7 @@ var schemaNames = map[reflect.Type]string{
 	reflect.TypeFor[manifest.Tool]():        "ManifestTool",
 
 	reflect.TypeFor[registry.Agent]():      "RegistryAgent",
-	reflect.TypeFor[registry.AgentInput](): "RegistryAgentInput",
+	reflect.TypeFor[agentInput]():          "RegistryAgentInput",
 	reflect.TypeFor[registry.CardDraft]():  "RegistryCardDraft",
 	reflect.TypeFor[registry.Health]():     "RegistryHealth",
 	reflect.TypeFor[limit.Rate]():          "RegistryRateLimit",

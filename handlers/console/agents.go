@@ -73,7 +73,7 @@ func (h *Handler) listAgents(c echo.Context) error {
 
 func (h *Handler) refreshAgent(c echo.Context) error {
 	ctx, slug := c.Request().Context(), agentSlug(c)
-	confirmed := registry.Confirmation{Origins: strings.Fields(readForm(c).Text("confirmOrigin"))}
+	confirmed := registry.Confirmation{Origins: strings.Fields(c.FormValue("confirmOrigin"))}
 	refreshed, err := h.Registry.RefreshAgent(ctx, principal(c), folderKey(c), slug, confirmed)
 	if move, ok := errors.AsType[*registry.MovedError](err); ok {
 		agent, err := h.Registry.FindAgent(ctx, principal(c), folderKey(c), slug)
@@ -90,7 +90,11 @@ func (h *Handler) refreshAgent(c echo.Context) error {
 
 func (h *Handler) switchAgent(active bool, outcome string) echo.HandlerFunc {
 	return func(c echo.Context) error {
-		agent, err := h.Registry.UpdateAgent(c.Request().Context(), principal(c), folderKey(c), agentSlug(c), registry.AgentInput{Active: &active})
+		agent, err := h.Registry.UpdateAgent(c.Request().Context(), principal(c), folderKey(c), agentSlug(c),
+			func(spec *registry.Spec) error {
+				spec.Active = active
+				return nil
+			})
 		if err != nil {
 			return err
 		}

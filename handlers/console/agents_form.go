@@ -7,6 +7,7 @@ import (
 	"github.com/labstack/echo/v4"
 
 	"portico/gateway/access"
+	"portico/gateway/change"
 	"portico/gateway/fault"
 	"portico/gateway/registry"
 	"portico/web/templates/agents"
@@ -49,32 +50,42 @@ func (h *Handler) agentEditor(c echo.Context) (editor agents.Editor, err error) 
 }
 
 func (h *Handler) saveAgent(c echo.Context) error {
-	ctx, p := c.Request().Context(), principal(c)
-	in, err := readAgent(readForm(c))
-	var saved registry.Agent
-	if slug := agentSlug(c); err == nil && slug == "" {
-		saved, err = h.Registry.CreateAgent(ctx, p, folderKey(c), in)
-	} else if err == nil {
-		saved, err = h.Registry.UpdateAgent(ctx, p, folderKey(c), slug, in)
-	}
+	typed, err := readAgent(c)
 	if err != nil {
-		return h.refuseAgent(c, in, err)
+		return h.refuseAgent(c, typed, err)
 	}
+	fetched, err := h.fetchReviewed(c, typed)
+	if err != nil {
+		return h.refuseAgent(c, typed, err)
+	}
+	saved, err := h.Registry.SaveAgent(c.Request().Context(), principal(c), folderKey(c), agentSlug(c), typed.edit, fetched)
+	if err != nil {
+		return h.refuseAgent(c, typed, err)
+	}
+	h.Registry.CheckSoon(saved)
 	return h.redirect(c, folderURL(c, "agents", saved.Slug), strings.Join(append([]string{"The agent was saved."}, saved.Notices...), " "))
 }
 
-func (h *Handler) refuseAgent(c echo.Context, typed registry.AgentInput, refusal error) error {
+// fetchReviewed fetches the form's card, and refuses it until the user has seen where calls would go.
+func (h *Handler) fetchReviewed(c echo.Context, typed agentForm) (registry.FetchedCard, error) {
+	fetched, err := h.Registry.FetchCard(c.Request().Context(), principal(c), folderKey(c), agentSlug(c), typed.edit)
+	if foreign := fetched.Foreign; err == nil && foreign != nil && (!foreign.Overridden || !typed.reviewed()) {
+		err = foreign.Refusal()
+	}
+	return fetched, err
+}
+
+func (h *Handler) refuseAgent(c echo.Context, typed agentForm, refusal error) error {
 	editor, err := h.agentEditor(c)
 	if err != nil {
 		return err
 	}
-	editor.Agent.Headers, editor.Agent.Guardrails = *typed.Headers, *typed.Guardrails
+	editor.Agent.Headers, editor.Agent.Policy.Guardrails, editor.Review = typed.Headers, typed.Guardrails, typed.Review
 	if typed.BuildCard != nil {
 		editor.Skills = len(typed.BuildCard.Skills)
 	}
-	editor.Review = readReview(readForm(c))
 	if foreign, warned := errors.AsType[*registry.ForeignEndpointError](refusal); warned {
-		editor.Foreign, editor.Review = foreign, agents.Review{Card: reviewedCard(typed)}
+		editor.Foreign, editor.Review = foreign, agents.Review{Card: typed.cardToFetch()}
 		if !foreign.Overridden {
 			editor.Review.Suggested = foreign.EndpointURL
 		}
@@ -91,19 +102,25 @@ func (h *Handler) agentConnections(c echo.Context) error {
 }
 
 func (h *Handler) testStoredAgent(c echo.Context) error {
-	return h.testAgent(c, registry.AgentInput{})
+	return h.testAgent(c, func(*registry.Spec) error { return nil })
 }
 
 func (h *Handler) testAgentForm(c echo.Context) error {
-	in, err := readAgent(readForm(c))
+	typed, err := readAgent(c)
+	if err == nil && agentSlug(c) != "" && typed.Endpoint.URL != "" && !typed.reviewed() {
+		// An override from the previous card gets no probe unasked. The trial explains any other failure.
+		if fetched, refusal := h.fetchReviewed(c, typed); fetched.Foreign != nil {
+			err = refusal
+		}
+	}
 	if err != nil {
 		return h.showUntested(c, err)
 	}
-	return h.testAgent(c, in)
+	return h.testAgent(c, typed.edit)
 }
 
-func (h *Handler) testAgent(c echo.Context, in registry.AgentInput) error {
-	trial, err := h.Registry.TestAgent(c.Request().Context(), principal(c), folderKey(c), agentSlug(c), in)
+func (h *Handler) testAgent(c echo.Context, edit change.Edit[registry.Spec]) error {
+	trial, err := h.Registry.TestAgent(c.Request().Context(), principal(c), folderKey(c), agentSlug(c), edit)
 	if err != nil {
 		return h.showUntested(c, err)
 	}

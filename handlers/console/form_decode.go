@@ -47,6 +47,7 @@ func decodeForm[T any](c echo.Context) (typed T, _ error) {
 			texts[i] = strings.ReplaceAll(texts[i], "\r\n", "\n") // Browsers send every line end so.
 		}
 	}
+	form{values: values}.keepStoredSecrets()
 	dropBlankRows(values)
 	refused, _ := errors.AsType[formlib.DecodeErrors](formDecoder.Decode(&typed, values))
 	var mistakes []error

@@ -7,6 +7,7 @@ import (
 
 	"portico/gateway/fault"
 	"portico/gateway/guardrail"
+	"portico/gateway/input"
 	"portico/web/templates/guardrails"
 )
 
@@ -15,14 +16,15 @@ func (h *Handler) guardrailRoutes(g *echo.Group) {
 }
 
 func (h *Handler) tryGuardrails(c echo.Context) error {
-	f := readForm(c)
+	typed, err := decodeForm[struct {
+		Guardrails []guardrail.Rule `json:"guardrails"`
+	}](c)
 	in := guardrail.TrialInput{
-		Guardrails: *readGuardrails(f),
-		Text:       f.Text(guardrails.SampleField),
-		On:         guardrail.Direction(f.Text(guardrails.DirectionField)),
+		Guardrails: typed.Guardrails,
+		Text:       input.Trim(c.FormValue(guardrails.SampleField)),
+		On:         guardrail.Direction(c.FormValue(guardrails.DirectionField)),
 	}
 	var trial guardrail.Trial
-	err := f.Err()
 	if err == nil {
 		trial, err = h.Guardrail.Try(c.Request().Context(), principal(c), folderKey(c), in)
 	}
@@ -48,38 +50,25 @@ func guardrailProblems(err error) (problems []string) {
 	return problems
 }
 
-// readGuardrails reads guardrails.Section. With no rows it gives an empty list, which removes them all.
-func readGuardrails(f form) *[]guardrail.Rule {
-	rules := []guardrail.Rule{}
-	for _, row := range f.Rows("guardrails") {
-		rules = append(rules, readGuardrail(row))
-	}
-	return &rules
-}
-
-func readGuardrail(row form) guardrail.Rule {
-	rule := guardrail.Rule{Name: row.Text("name"), Kind: guardrail.Kind(row.Text("kind")), Action: guardrail.Action(row.Text("action"))}
-	for _, direction := range row.List("on") {
-		rule.On = append(rule.On, guardrail.Direction(direction))
-	}
-	switch rule.Kind {
-	case guardrail.PII:
-		rule.Entities = row.List("entities")
-	case guardrail.Words:
-		rule.Words, rule.WholeWords = row.Lines("words"), *row.Bool("wholeWords")
-	case guardrail.Regex:
-		rule.Pattern = row.Text("pattern")
-	case guardrail.Judge:
-		rule.Preset, rule.Policy = row.Text("preset"), row.Text("policy")
-		rule.Model = &guardrail.JudgeModel{BaseURL: row.Text("model.baseUrl"), Name: row.Text("model.name"), ConnectionID: row.Text("model.connectionId")}
-	case guardrail.Webhook:
-		rule.URL, rule.ConnectionID = row.Text("url"), row.Text("connectionId")
-	}
-	if rule.Kind == guardrail.Judge || rule.Kind == guardrail.Webhook {
-		rule.FailOpen = *row.Bool("failOpen")
-		if seconds := row.Int("timeoutSeconds"); seconds != nil {
-			rule.TimeoutSeconds = *seconds
+// dropHiddenFields keeps what each rule's kind uses. Without script, a row sends the fields of every kind.
+func dropHiddenFields(rules []guardrail.Rule) {
+	for i, typed := range rules {
+		rule := guardrail.Rule{Name: typed.Name, Kind: typed.Kind, Action: typed.Action, On: typed.On}
+		switch rule.Kind {
+		case guardrail.PII:
+			rule.Entities = typed.Entities
+		case guardrail.Words:
+			rule.Words, rule.WholeWords = typed.Words, typed.WholeWords
+		case guardrail.Regex:
+			rule.Pattern = typed.Pattern
+		case guardrail.Judge:
+			rule.Preset, rule.Policy, rule.Model = typed.Preset, typed.Policy, typed.Model
+		case guardrail.Webhook:
+			rule.URL, rule.ConnectionID = typed.URL, typed.ConnectionID
 		}
+		if rule.Kind == guardrail.Judge || rule.Kind == guardrail.Webhook {
+			rule.TimeoutSeconds, rule.FailOpen = typed.TimeoutSeconds, typed.FailOpen
+		}
+		rules[i] = rule
 	}
-	return rule
 }

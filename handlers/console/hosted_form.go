@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"encoding/json"
 	"errors"
+	"fmt"
 	"strings"
 
 	"github.com/labstack/echo/v4"
@@ -12,7 +13,7 @@ import (
 	"portico/gateway/change"
 	"portico/gateway/fault"
 	"portico/gateway/hosted"
-	"portico/gateway/limit"
+	"portico/gateway/input"
 	"portico/web/templates/hostedagents"
 )
 
@@ -29,18 +30,15 @@ func (h *Handler) saveHostedAgent(c echo.Context) error {
 	if err != nil {
 		return err
 	}
-	f := readForm(c)
-	in, err := readHostedAgent(f, editor.Stored.Variables)
+	typed, err := decodeForm[hostedForm](c)
+	draft, rowsErr := typed.definition(editor.Stored.Variables)
 	var agent hosted.Agent
-	switch ctx := c.Request().Context(); {
-	case err != nil:
-	case releaseID(c) == "":
-		agent, err = h.Hosted.CreateAgent(ctx, principal(c), folderKey(c), in)
-	default:
-		agent, err = h.Hosted.UpdateAgent(ctx, principal(c), folderKey(c), releaseID(c), in)
+	if err = errors.Join(rowsErr, err); err == nil {
+		edit := change.To(hosted.Spec{Definition: draft})
+		agent, err = h.Hosted.UpdateAgent(c.Request().Context(), principal(c), folderKey(c), releaseID(c), edit)
 	}
 	if err != nil {
-		editor.Draft, editor.TypedVariables = in.Over(editor.Draft), len(f.Rows("variables"))
+		editor.Draft, editor.TypedVariables = draft, len(typed.Variables)
 		return h.refuse(c, blameToolChoices(err), hostedagents.Form(editor))
 	}
 	message := "Deployed."
@@ -72,62 +70,53 @@ func (h *Handler) hostedEditor(c echo.Context) (e hostedagents.Editor, err error
 	return e, err
 }
 
-func readHostedAgent(f form, stored hosted.Variables) (hosted.AgentInput, error) {
-	variables, variablesErr := readHostedVariables(f.Rows("variables"), stored)
-	tools, toolsErr := readHostedTools(f.Rows("tools"))
-	in := hosted.AgentInput{
-		Name: f.String("name"), Description: f.String("description"), Version: f.String("version"), Instructions: f.Raw("instructions"),
-		Model: &hosted.ModelInput{
-			BaseURL: f.String("model.baseUrl"), Name: f.String("model.name"),
-			ConnectionID: f.String("model.connectionId"), RelayID: f.String("model.relayId"),
-		},
-		Variables: &variables, Tools: &tools, Guardrails: readGuardrails(f),
-		RateLimit: &limit.Rate{}, CaptureContent: f.Bool("captureContent"),
-	}
-	change.Set(&in.RateLimit.PerMinute, f.Int("rateLimit.perMinute"))
-	change.Set(&in.RateLimit.Burst, f.Int("rateLimit.burst"))
-	return in, errors.Join(variablesErr, toolsErr, f.Err())
+// hostedForm is hostedagents.Form as it is posted.
+type hostedForm struct {
+	hosted.Definition
+	Variables []struct {
+		Name  string `json:"name"`
+		Value string `json:"value"`
+	} `json:"variables"`
+	Tools []struct {
+		hosted.Tool
+		InputVariables  []string `json:"inputVariables"`
+		OutputVariables []string `json:"outputVariables"`
+	} `json:"tools"`
 }
 
-// readHostedVariables takes each value as text. One that was not edited keeps the JSON type that the API gave it.
-func readHostedVariables(rows []form, stored hosted.Variables) (hosted.Variables, error) {
-	variables := hosted.Variables{}
+// definition takes each variable as text. One that was not edited keeps the JSON type that the API gave it.
+func (f hostedForm) definition(stored hosted.Variables) (hosted.Definition, error) {
+	d := f.Definition
+	dropHiddenFields(d.Guardrails)
+	d.Variables, d.Tools = hosted.Variables{}, nil
 	var problems []error
-	for _, row := range rows {
-		name, text := row.Text("name"), ""
-		change.Set(&text, row.Raw("value"))
-		if variables[name] != nil {
-			problems = append(problems, fault.Invalid(row.prefix+"name", "Another variable is named %q.", name))
+	for i, row := range f.Variables {
+		name := input.Trim(row.Name)
+		if d.Variables[name] != nil {
+			problems = append(problems, fault.Invalid(fmt.Sprintf("variables[%d].name", i), "Another variable is named %q.", name))
 		}
-		if variables[name] = stored[name]; stored[name] == nil || text != stored.Text(name) {
-			variables[name], _ = json.Marshal(text) // A string always encodes.
+		if d.Variables[name] = stored[name]; stored[name] == nil || row.Value != stored.Text(name) {
+			d.Variables[name], _ = json.Marshal(row.Value) // A string always encodes.
 		}
 	}
-	return variables, errors.Join(problems...)
-}
-
-func readHostedTools(rows []form) ([]hosted.Tool, error) {
-	tools := []hosted.Tool{}
-	var problems []error
-	for _, row := range rows {
-		tool := hostedagents.ChosenTool(row.Text("agent"))
-		tool.Name, tool.Stateful = row.Text("name"), *row.Bool("stateful")
+	for i, row := range f.Tools {
+		tool := hostedagents.WithChoice(row.Tool)
 		var inputErr, outputErr error
-		tool.InputVariables, inputErr = readVariableMapping(row, "inputVariables")
-		tool.OutputVariables, outputErr = readVariableMapping(row, "outputVariables")
-		tools, problems = append(tools, tool), append(problems, inputErr, outputErr)
+		tool.InputVariables, inputErr = readMapping(fmt.Sprintf("tools[%d].inputVariables", i), row.InputVariables)
+		tool.OutputVariables, outputErr = readMapping(fmt.Sprintf("tools[%d].outputVariables", i), row.OutputVariables)
+		d.Tools, problems = append(d.Tools, tool), append(problems, inputErr, outputErr)
 	}
-	return tools, errors.Join(problems...)
+	return d, errors.Join(problems...)
 }
 
-// readVariableMapping reads lines of "remote = local", or of one name for both.
-func readVariableMapping(row form, field string) (map[string]string, error) {
+// readMapping reads lines of "remote = local", or of one name for both.
+func readMapping(field string, lines []string) (map[string]string, error) {
 	mapping := map[string]string{}
-	for _, line := range row.Lines(field) {
+	for _, line := range lines {
 		remote, local, _ := strings.Cut(line, "=")
 		remote = strings.TrimSpace(remote)
 		if mapping[remote] != "" {
-			return mapping, fault.Invalid(row.prefix+field, "%q is on two lines. Keep one.", remote)
+			return mapping, fault.Invalid(field, "%q is on two lines. Keep one.", remote)
 		}
 		mapping[remote] = cmp.Or(strings.TrimSpace(local), remote)
 	}

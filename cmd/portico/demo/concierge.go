@@ -18,14 +18,17 @@ func (d *demo) deployConcierge(ctx context.Context) (url string, err error) {
 	if err != nil {
 		return "", err
 	}
-	agent, err := d.Hosted.CreateAgent(ctx, d.admin, d.folderKey, hosted.AgentInput{
-		Name:           new("Concierge"),
-		Description:    new("Delegates to the sample agents. It runs on a rule-based stand-in, not a language model, so it needs no API key."),
-		Instructions:   new(conciergeInstructions),
-		Model:          &hosted.ModelInput{BaseURL: new(origin + "/v1"), Name: new("rule-based-stand-in")},
-		Variables:      &hosted.Variables{"guest": []byte(`"a guest"`)},
-		Tools:          &[]hosted.Tool{{Agent: "echo"}, {Agent: "shout"}},
-		CaptureContent: new(true),
+	agent, err := d.Hosted.CreateAgent(ctx, d.admin, d.folderKey, func(spec *hosted.Spec) error {
+		spec.Definition = hosted.Definition{
+			Name:         "Concierge",
+			Description:  "Delegates to the sample agents. It runs on a rule-based stand-in, not a language model, so it needs no API key.",
+			Instructions: conciergeInstructions,
+			Model:        hosted.Model{BaseURL: origin + "/v1", Name: "rule-based-stand-in"},
+			Variables:    hosted.Variables{"guest": []byte(`"a guest"`)},
+			Tools:        []hosted.Tool{{Agent: "echo"}, {Agent: "shout"}},
+		}
+		spec.CaptureContent = true
+		return nil
 	})
 	return agent.URL, err
 }

@@ -78,10 +78,14 @@ func (d *demo) register(ctx context.Context, sample sample) error {
 	if err != nil {
 		return err
 	}
-	_, err = d.Registry.CreateAgent(ctx, d.admin, d.folderKey, registry.AgentInput{
-		Slug: &sample.slug, CardURL: &origin, Headers: &[]credential.Header{{Name: keyHeader, Value: key}},
-		CaptureContent: new(true), CheckHealth: true,
+	agent, err := d.Registry.CreateAgent(ctx, d.admin, d.folderKey, func(spec *registry.Spec) error {
+		spec.Slug, spec.CardURL, spec.CaptureContent = sample.slug, origin, true
+		spec.Headers = []credential.Header{{Name: keyHeader, Value: key}}
+		return nil
 	})
+	if err == nil {
+		d.Registry.CheckSoon(agent)
+	}
 	return err
 }
 

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"slices"
-	"strconv"
 	"strings"
 
 	"portico/gateway/credential"
@@ -48,9 +47,9 @@ type Editor struct {
 // Review is what the warning about an endpoint was about.
 type Review struct {
 	// Card says which card it was: its URL and its relay.
-	Card string
+	Card string `json:"reviewedCard"`
 	// Suggested is the address that the form put in the endpoint override, if any.
-	Suggested string
+	Suggested string `json:"suggestedEndpoint"`
 }
 
 func (e Editor) isNew() bool { return e.Agent.ID == "" }
@@ -128,14 +127,6 @@ func dialectOptions(first ...ui.Option) []ui.Option {
 		options = append(options, ui.Option{Value: string(dialect), Label: dialectLabels[dialect] + " (" + string(dialect) + ")"})
 	}
 	return options
-}
-
-func numberField(name, label string, value int, hint string) ui.Field {
-	field := ui.Field{Name: name, Label: label, Type: "number", Hint: hint, Optional: true}
-	if value != 0 {
-		field.Value = strconv.Itoa(value)
-	}
-	return field
 }
 
 func linesField(name, label string, lines []string, hint string) ui.Field {

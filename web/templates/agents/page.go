@@ -1,11 +1,8 @@
 package agents
 
 import (
-	"fmt"
 	"slices"
 	"strings"
-
-	"github.com/dustin/go-humanize/english"
 
 	"portico/gateway/card"
 	"portico/gateway/registry"
@@ -53,23 +50,6 @@ func credentialSummary(agent registry.Agent) string {
 	}
 	if len(parts) == 0 {
 		return "None"
-	}
-	return strings.Join(parts, ", ")
-}
-
-func protectionSummary(agent registry.Agent) string {
-	parts := []string{"Private tasks"}
-	if agent.SharedTasks {
-		parts[0] = "Shared tasks"
-	}
-	if count := len(agent.Guardrails); count > 0 {
-		parts = append(parts, english.Plural(count, "guardrail", ""))
-	}
-	if rate := agent.RateLimit.PerMinute; rate > 0 {
-		parts = append(parts, fmt.Sprintf("%s a minute for each caller", english.Plural(rate, "call", "")))
-	}
-	if agent.CaptureContent {
-		parts = append(parts, "content captured")
 	}
 	return strings.Join(parts, ", ")
 }

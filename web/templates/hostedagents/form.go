@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"maps"
 	"slices"
-	"strconv"
 	"strings"
 
 	"portico/gateway/credential"
@@ -35,11 +34,12 @@ func ToolChoice(tool hosted.Tool) string {
 	return strings.Join([]string{tool.FolderKey, tool.Agent, tool.HostedAgent}, "/")
 }
 
-// ChosenTool reverses ToolChoice.
-func ChosenTool(choice string) hosted.Tool {
-	folderKey, rest, _ := strings.Cut(choice, "/")
-	agent, hostedAgent, _ := strings.Cut(rest, "/")
-	return hosted.Tool{FolderKey: folderKey, Agent: agent, HostedAgent: hostedAgent}
+// WithChoice reverses ToolChoice, which a posted tool has in place of its agent.
+func WithChoice(tool hosted.Tool) hosted.Tool {
+	folderKey, rest, _ := strings.Cut(tool.Agent, "/")
+	tool.FolderKey = folderKey
+	tool.Agent, tool.HostedAgent, _ = strings.Cut(rest, "/")
+	return tool
 }
 
 func (e Editor) variableNames() []string { return slices.Sorted(maps.Keys(e.Draft.Variables)) }
@@ -84,11 +84,4 @@ func keeping(options []ui.Option, value, label string) []ui.Option {
 		return options
 	}
 	return append(options, ui.Option{Value: value, Label: label + " (deleted, or not visible to you)"})
-}
-
-func blankIfZero(number int) string {
-	if number == 0 {
-		return ""
-	}
-	return strconv.Itoa(number)
 }
