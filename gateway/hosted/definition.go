@@ -60,7 +60,7 @@ type Summary struct {
 	CardURL   string `json:"cardUrl"`
 	// Deployment is the number of the current one.
 	Deployment int       `json:"deployment"`
-	DeployedAt time.Time `json:"deployedAt"`
+	DeployedAt time.Time `json:"deployedAt" etag:"-"`
 	CreatedAt  time.Time `json:"createdAt"`
 }
 
@@ -69,7 +69,7 @@ type Agent struct {
 	Summary
 	Definition
 	// Warnings say what may keep the agent from working for some callers.
-	Warnings []string `json:"warnings"`
+	Warnings []string `json:"warnings" etag:"-"`
 }
 
 func (d Definition) toolNames() []string {

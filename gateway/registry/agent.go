@@ -31,10 +31,11 @@ type Agent struct {
 	Endpoints  []card.Endpoint `json:"endpoints,omitempty" doc:"Where calls go, after any override."`
 	Dialects   []wire.Dialect  `json:"dialects" doc:"What the agent itself speaks."`
 
-	Health    *Health   `json:"health,omitempty"`
-	Notices   []string  `json:"notices,omitempty" doc:"What is worth knowing about the change just made."`
+	Health    *Health   `json:"health,omitempty" etag:"-"`
+	Notices   []string  `json:"notices,omitempty" etag:"-" doc:"What is worth knowing about the change just made."`
 	CreatedAt time.Time `json:"createdAt"`
-	UpdatedAt time.Time `json:"updatedAt"`
+	UpdatedAt time.Time `json:"updatedAt" etag:"-"`
+	Sealed    []byte    `json:"-" etag:"secret"`
 
 	key agentKey
 }

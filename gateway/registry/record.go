@@ -137,7 +137,7 @@ func (s *Service) encode(r *record) error {
 	var errs [3]error
 	row.Settings.V, errs[0] = json.Marshal(r.settings)
 	row.Endpoints.V, errs[1] = json.Marshal(r.endpoints)
-	row.Sealed, errs[2] = s.DB.Seal(db.AgentsTable, row.ID, r.headers)
+	row.Sealed, errs[2] = s.DB.SealOver(row.Sealed, db.AgentsTable, row.ID, r.headers)
 	return errors.Join(errs[:]...)
 }
 

@@ -59,11 +59,15 @@ func (s *Service) ListAgents(ctx context.Context, p *access.Principal, folderKey
 
 func (s *Service) view(p *access.Principal, r record) Agent {
 	row := r.row
+	if len(r.headers) == 0 {
+		row.Sealed = nil
+	}
 	return Agent{
 		ID: row.ID, FolderKey: r.folder.Key, URL: s.Access.Site.RemoteAgentURL(p.Tenant.Name, r.folder.Key, row.Slug),
 		Spec: r.spec(), Guardrails: r.settings.Guardrails, RateLimit: r.settings.RateLimit,
 		CardSource: row.CardSource, Endpoints: r.endpoints, Dialects: r.dialects(), Notices: r.notices,
 		CreatedAt: row.CreatedAt.Time, UpdatedAt: row.UpdatedAt.Time, key: agentKey{row.FolderID, row.Slug},
+		Sealed: row.Sealed,
 	}
 }
 

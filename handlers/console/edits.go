@@ -45,6 +45,13 @@ func (h *Handler) findEdited(ctx context.Context, c echo.Context) (any, error) {
 		return h.Credential.FindAsset(ctx, p, folder, id)
 	case "/folders/:key/connections/:id":
 		return h.Credential.FindConnection(ctx, p, folder, id)
+	case "/folders/:key/agents/:slug/edit":
+		return h.Registry.FindAgent(ctx, p, folder, agentSlug(c))
+	case "/folders/:key/hosted-agents/:release/edit":
+		return h.Hosted.FindAgent(ctx, p, folder, releaseID(c))
+	case "/folders/:key/hosted-agents/:release/deployments/:number/rollback":
+		agent, err := h.Hosted.FindAgent(ctx, p, folder, releaseID(c))
+		return agent.Summary, err
 	case "/folders/:key/agents/:slug/user-configs/:principal":
 		agent, err := h.Registry.CredentialsOf(ctx, p, folder, agentSlug(c))
 		if err != nil {

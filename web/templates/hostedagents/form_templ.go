@@ -65,6 +65,16 @@ func Form(e Editor) templ.Component {
 					}()
 				}
 				ctx = templ.InitializeContext(ctx)
+				if e.Stored.ReleaseID != "" {
+					templ_7745c5c3_Err = ui.Opened(e.Stored).Render(ctx, templ_7745c5c3_Buffer)
+					if templ_7745c5c3_Err != nil {
+						return templ_7745c5c3_Err
+					}
+				}
+				templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 1, " ")
+				if templ_7745c5c3_Err != nil {
+					return templ_7745c5c3_Err
+				}
 				templ_7745c5c3_Err = cardFields(e.Draft).Render(ctx, templ_7745c5c3_Buffer)
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
