@@ -34,7 +34,7 @@ type pass interface {
 type clientFor func(ctx context.Context, connectionID string, address *url.URL) (*http.Client, error)
 
 func compile(rules []Rule, publicURL string, clients clientFor) (*Set, error) {
-	rules, err := validate(rules, (*validator).check)
+	rules, err := validate(rules, true)
 	if err != nil || len(rules) == 0 {
 		return nil, err
 	}

@@ -1,7 +1,6 @@
 package guardrail
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
 	"slices"
@@ -28,17 +27,18 @@ const (
 
 // Validate returns the rules as they should be stored, or every mistake in them,
 // each blaming a field such as "guardrails[1].pattern".
-func Validate(rules []Rule) ([]Rule, error) { return validate(rules, (*validator).checkTyped) }
+func Validate(rules []Rule) ([]Rule, error) { return validate(rules, false) }
 
-func validate(rules []Rule, check func(*validator)) ([]Rule, error) {
+// validate lets stored rules keep their names and URLs, which earlier versions checked less.
+func validate(rules []Rule, stored bool) ([]Rule, error) {
 	if len(rules) > MaxRules {
 		return nil, fault.Invalid("guardrails", "An agent can have %d guardrails at most. Put words into one list.", MaxRules)
 	}
 	cleaned := make([]Rule, len(rules))
 	var mistakes []error
 	for i, rule := range rules {
-		v := validator{Rule: rule.cleaned(), index: i}
-		check(&v)
+		v := validator{Rule: rule.cleaned(), index: i, stored: stored}
+		v.check()
 		cleaned[i], mistakes = v.Rule, append(mistakes, v.mistakes...)
 	}
 	if len(mistakes) > 0 {
@@ -53,6 +53,7 @@ func Field(index int, name string) string { return fmt.Sprintf("guardrails[%d].%
 type validator struct {
 	Rule
 	index    int
+	stored   bool
 	mistakes []error
 }
 
@@ -62,23 +63,12 @@ func (v *validator) require(holds bool, field, format string, args ...any) {
 	}
 }
 
-func (v *validator) limit(text string, most int, field string) {
-	v.require(utf8.RuneCountInString(text) <= most, field, "Shorten %.20q… to %d characters or fewer.", text, most)
+func (v *validator) typed(field string, err error) {
+	v.require(err == nil || v.stored, field, "%v", err)
 }
 
-// checkTyped adds the checks that a stored rule can run without.
-func (v *validator) checkTyped() {
-	v.check()
-	err := input.Line("name", &v.Name, maxNameLength)
-	v.require(err == nil, "name", "%v", err)
-	switch v.Kind {
-	case Judge:
-		_, err := model.ParseBaseURL(cmp.Or(v.Model, &JudgeModel{}).BaseURL)
-		v.require(err == nil, "model.baseUrl", "%v", err)
-	case Webhook:
-		_, err := input.URL("url", &v.URL)
-		v.require(err == nil, "url", "%v", err)
-	}
+func (v *validator) limit(text string, most int, field string) {
+	v.require(utf8.RuneCountInString(text) <= most, field, "Shorten %.20q… to %d characters or fewer.", text, most)
 }
 
 func (v *validator) check() {
@@ -86,6 +76,7 @@ func (v *validator) check() {
 		v.require(false, "kind", "Choose a kind of guardrail: pii, secrets, words, regex, judge, webhook or files.")
 		return
 	}
+	v.typed("name", input.Line("name", &v.Name, maxNameLength))
 	v.require(v.Action == Block || v.Action == Redact || v.Action == Log, "action", "Choose an action: block, redact or log.")
 	v.require(v.Action != Redact || v.Kind.Redacts(), "action", "A %s guardrail decides on the whole, and has nothing to redact. Choose block or log.", v.Kind)
 	for _, direction := range v.On {
@@ -101,6 +92,9 @@ func (v *validator) check() {
 		v.checkPattern()
 	case Judge:
 		v.checkJudge()
+	case Webhook:
+		_, err := input.URL("url", &v.URL)
+		v.typed("url", err)
 	}
 	v.require(v.TimeoutSeconds >= 0 && v.TimeoutSeconds <= maxTimeoutSeconds, "timeoutSeconds", "Enter a timeout of 1 to %d seconds.", maxTimeoutSeconds)
 }
@@ -161,5 +155,7 @@ func (v *validator) checkJudge() {
 	if v.Model != nil {
 		judge = *v.Model
 	}
+	_, err := model.ParseBaseURL(judge.BaseURL)
+	v.typed("model.baseUrl", err)
 	v.require(judge.Name != "", "model.name", "Enter the name of the model that decides.")
 }

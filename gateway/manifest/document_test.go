@@ -26,7 +26,7 @@ func jsonNames(value any) (names []string) {
 	return names
 }
 
-// A setting that the document lacked would be lost by an export.
+// A setting that the document lacked would be lost by an export. To approve is an act, not a setting.
 func TestDocumentHasEveryFieldOfTheAPI(t *testing.T) {
 	for _, pair := range [][2]any{
 		{registry.Spec{}, Agent{}},
@@ -40,7 +40,7 @@ func TestDocumentHasEveryFieldOfTheAPI(t *testing.T) {
 	} {
 		for _, name := range jsonNames(pair[0]) {
 			name = strings.Replace(byName.Replace(name), "folderKey", "folder", 1)
-			if name != "personal" && !slices.Contains(jsonNames(pair[1]), name) {
+			if name != "personal" && name != "approve" && !slices.Contains(jsonNames(pair[1]), name) {
 				t.Errorf("%T lacks %s", pair[1], name)
 			}
 		}

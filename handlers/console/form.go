@@ -16,11 +16,10 @@ import (
 	"portico/web/templates/ui"
 )
 
-// form reads a posted form, or one row of it. Its pointers suit an operation's
+// form reads a posted form. Its pointers suit an operation's
 // input: nil stands for a field that was not sent.
 type form struct {
 	values url.Values
-	prefix string
 	errs   *[]error
 }
 
@@ -48,11 +47,11 @@ func (f form) keepStoredSecrets() {
 func (f form) Err() error { return errors.Join(*f.errs...) }
 
 // Text is a field's value without surrounding space or a byte order mark.
-func (f form) Text(name string) string { return trimTyped(f.values.Get(f.prefix + name)) }
+func (f form) Text(name string) string { return trimTyped(f.values.Get(name)) }
 
 // String is Text as an input.
 func (f form) String(name string) *string {
-	if !f.values.Has(f.prefix + name) {
+	if !f.values.Has(name) {
 		return nil
 	}
 	return new(f.Text(name))
@@ -60,10 +59,10 @@ func (f form) String(name string) *string {
 
 // Raw keeps surrounding space, and undoes the CRLF that browsers send.
 func (f form) Raw(name string) *string {
-	if !f.values.Has(f.prefix + name) {
+	if !f.values.Has(name) {
 		return nil
 	}
-	return new(strings.ReplaceAll(f.values.Get(f.prefix+name), "\r\n", "\n"))
+	return new(strings.ReplaceAll(f.values.Get(name), "\r\n", "\n"))
 }
 
 // Bool reads a checkbox, which is not sent unless it is ticked.
@@ -71,60 +70,23 @@ func (f form) Bool(name string) *bool { return new(f.Text(name) == "true") }
 
 // Int reads a whole number. A blank field is zero.
 func (f form) Int(name string) *int {
-	if !f.values.Has(f.prefix + name) {
+	if !f.values.Has(name) {
 		return nil
 	}
 	number, err := strconv.Atoi(cmp.Or(f.Text(name), "0"))
 	if err != nil {
-		*f.errs = append(*f.errs, fault.Invalid(f.prefix+name, "Enter a whole number, in digits only."))
+		*f.errs = append(*f.errs, fault.Invalid(name, "Enter a whole number, in digits only."))
 		return nil
 	}
 	return &number
 }
 
 // List reads a field that is sent several times, such as a checkbox group.
-func (f form) List(name string) []string { return nonBlank(f.values[f.prefix+name]) }
+func (f form) List(name string) []string { return nonBlank(f.values[name]) }
 
 // Lines reads a textarea that holds one item a line.
 func (f form) Lines(name string) []string {
 	return nonBlank(strings.FieldsFunc(f.Text(name), func(r rune) bool { return r == '\n' || r == '\r' }))
-}
-
-// Rows reads the fields named name[i].…, in order. It drops blank rows and
-// renumbers the rest in place, so that a problem's index finds its row.
-func (f form) Rows(name string) []form {
-	numbered := f.removeRows(f.prefix + name + "[")
-	rows := []form{}
-	for _, number := range slices.Sorted(maps.Keys(numbered)) {
-		fields := numbered[number]
-		if len(nonBlank(slices.Concat(slices.Collect(maps.Values(fields))...))) == 0 {
-			continue
-		}
-		row := form{values: f.values, prefix: f.prefix + name + "[" + strconv.Itoa(len(rows)) + "].", errs: f.errs}
-		for field, typed := range fields {
-			f.values[row.prefix+field] = typed
-		}
-		rows = append(rows, row)
-	}
-	return rows
-}
-
-func (f form) removeRows(opening string) map[int]url.Values {
-	rows := map[int]url.Values{}
-	for key, typed := range f.values {
-		rest, inList := strings.CutPrefix(key, opening)
-		index, field, _ := strings.Cut(rest, "].")
-		number, err := strconv.Atoi(index)
-		if !inList || err != nil {
-			continue
-		}
-		if rows[number] == nil {
-			rows[number] = url.Values{}
-		}
-		rows[number][field] = typed
-		delete(f.values, key)
-	}
-	return rows
 }
 
 func nonBlank(typed []string) []string {

@@ -34,14 +34,3 @@ func TestFormReadsFieldsAsPeopleTypeThem(t *testing.T) {
 		t.Errorf("a bad number gives %v", f.Err())
 	}
 }
-
-func TestFormRenumbersRowsAroundBlankOnes(t *testing.T) {
-	f := posted(url.Values{"rows[10].name": {"last"}, "rows[10].count": {"x"}, "rows[2].name": {"first"}, "rows[0].name": {" "}})
-	rows := f.Rows("rows")
-	if len(rows) != 2 || rows[0].Text("name") != "first" || f.Text("rows[1].name") != "last" {
-		t.Fatalf("the rows are %v", f.values)
-	}
-	if rows[1].Int("count"); fault.From(f.Err()).Field != "rows[1].count" {
-		t.Errorf("the problem is at %q", fault.From(f.Err()).Field)
-	}
-}
