@@ -13,6 +13,7 @@ import (
 	"github.com/tidwall/gjson"
 
 	"portico/db/dbtest"
+	"portico/e2e/fixtures"
 	"portico/e2e/harness"
 	"portico/gateway/model/modeltest"
 )
@@ -57,16 +58,16 @@ func checkFixture(t *testing.T, backup, database string) {
 	// The agent of that day is gone. As the outbound proxy, this one gets its calls.
 	agent := harness.NewUpstream(t, nil)
 	config := harness.Config{Data: t.TempDir(), Database: database, Args: append([]string{"--outbound-proxy", agent.URL, "--public-url", f.Origin}, forever...)}
-	succeeds(t, []string{"PORTICO_MASTER_KEY=" + harness.MasterKey}, "Restored", "restore", backup, "--data", config.Data, "--database", database)
+	fixtures.Succeeds(t, []string{"PORTICO_MASTER_KEY=" + harness.MasterKey}, "Restored", "restore", backup, "--data", config.Data, "--database", database)
 	p := harness.Start(t, config)
 
 	for path, answer := range f.Answers {
 		expectKept(t, path, gjson.ParseBytes(answer), gjson.Parse(p.Admin.Get(path).OK().Body))
 	}
 	p.Visitor().SignIn(f.Username, harness.Password).Expect(http.StatusSeeOther)
-	p.Admin.Post(p.URL+f.Hosted, hostedRPC("GetTask", harness.JSON{"id": f.Conversation})).Has("Remember this.", "I will.")
-	p.Admin.Post(p.URL+f.Remote, hostedRPC("tasks/get", harness.JSON{"id": f.Task})).OK().Lacks("error")
-	if got := agent.Last().Header; got.Get("X-Api-Key") != callSecret || got.Get("X-Asset") != "asset-value" || got.Get("Authorization") != "Bearer own-token" {
+	p.Admin.Post(p.URL+f.Hosted, fixtures.RPC("GetTask", harness.JSON{"id": f.Conversation})).Has("Remember this.", "I will.")
+	p.Admin.Post(p.URL+f.Remote, fixtures.RPC("tasks/get", harness.JSON{"id": f.Task})).OK().Lacks("error")
+	if got := agent.Last().Header; got.Get("X-Api-Key") != fixtures.CallSecret || got.Get("X-Asset") != "asset-value" || got.Get("Authorization") != "Bearer own-token" {
 		t.Errorf("the agent got %v", got)
 	}
 }
@@ -93,7 +94,7 @@ func expectKept(t *testing.T, at string, then, now gjson.Result) {
 }
 
 func recordFixture(t *testing.T) {
-	s := newConsentScene(t, harness.Config{Data: t.TempDir()})
+	s := fixtures.NewConsentScene(t, harness.Config{Data: t.TempDir()})
 	f, paths := fillFixture(t, s)
 	f.Origin, f.Answers = s.URL, map[string]json.RawMessage{}
 	for _, path := range paths {
@@ -102,49 +103,49 @@ func recordFixture(t *testing.T) {
 	s.Stop()
 	migrations, _ := filepath.Glob(filepath.Join(harness.Root(), "db", "migrations", "*.sql"))
 	name := filepath.Join(harness.Root(), "e2e", "testdata", "format-"+strings.TrimLeft(filepath.Base(migrations[len(migrations)-1])[:5], "0"))
-	succeeds(t, nil, "Wrote", "backup", name+".db", "--data", s.Data)
+	fixtures.Succeeds(t, nil, "Wrote", "backup", name+".db", "--data", s.Data)
 	described, err := json.MarshalIndent(f, "", " ")
 	harness.Check(t, err)
 	harness.Check(t, os.WriteFile(name+".json", described, 0o600))
 }
 
 // fillFixture makes one object of every kind, and lists the paths that show them.
-func fillFixture(t *testing.T, s consentScene) (f fixture, paths []string) {
-	admin, folder := s.Admin, s.folder
+func fillFixture(t *testing.T, s fixtures.ConsentScene) (f fixture, paths []string) {
+	admin, folder := s.Admin, s.Folder
 	admin.Do(http.MethodPatch, "/trace-retention", harness.JSON{"days": 3650}).OK()
 	admin.Create("/tenants", harness.JSON{"name": "second"})
 	admin.Create("/roles", harness.JSON{"name": "auditor", "permissions": []string{"Audit.View"}})
-	admin.Create("/issuers", harness.JSON{"issuer": s.provider.Issuer, "audience": "agents"})
+	admin.Create("/issuers", harness.JSON{"issuer": s.Provider.Issuer, "audience": "agents"})
 	admin.Create(folder+"/groups", harness.JSON{"name": "auditors", "role": "auditor"})
 	admin.Create("/relays", harness.JSON{"name": "office", "folderKeys": []string{strings.TrimPrefix(folder, "/folders/")}})
 	admin.Create(folder+"/assets", harness.JSON{"name": "Key", "type": "secret", "value": "asset-value"})
 	admin.App(folder, "auditor")
 	user := s.User(folder, "automation-user")
-	personal := s.register(harness.JSON{"userConnectionTemplateId": s.client(nil)})
-	s.connect(user, personal, "first-account")
+	personal := s.Register(harness.JSON{"userConnectionTemplateId": s.OAuthClient(nil)})
+	s.Connect(user, personal, "first-account")
 
 	upstream := harness.NewUpstream(t, nil)
 	connection := admin.Create(folder+"/connections", harness.JSON{"name": "own", "kind": "bearer", "serviceUrl": upstream.URL, "token": "own-token"})
 	remote := admin.Register(folder, upstream, harness.JSON{
-		"headers":      []harness.JSON{{"name": "X-Api-Key", "value": callSecret}, {"name": "X-Asset", "value": "%ASSETS/Key%"}},
+		"headers":      []harness.JSON{{"name": "X-Api-Key", "value": fixtures.CallSecret}, {"name": "X-Asset", "value": "%ASSETS/Key%"}},
 		"connectionId": connection.Text("id"), "captureContent": true, "rateLimit": harness.JSON{"perMinute": 600},
 		"guardrails": []harness.JSON{{"kind": "words", "action": "redact", "on": []string{"request"}, "words": []string{"hush"}}},
 	})
 	call := admin.Send(remote.URL, "hush now").OK()
 	trace := "/traces/" + admin.Trace(call.Header).Text("callId")
 
-	rig := &hostedRig{t: t, portico: s.Portico, admin: admin, caller: admin, folder: folder}
-	hosted := rig.deploy(harness.JSON{"tools": []harness.JSON{{"agent": personal.Slug}}}, modeltest.Say("I will."))
-	admin.Do(http.MethodPatch, hosted.path, harness.JSON{"instructions": "Help more."}).OK()
-	user.Do(http.MethodPut, hosted.path+"/consent", harness.JSON{"reach": user.Get(hosted.path + "/consent").OK().Text("reach")}).OK()
+	rig := &fixtures.HostedRig{T: t, Portico: s.Portico, Admin: admin, Caller: admin, Folder: folder}
+	hosted := rig.Deploy(harness.JSON{"tools": []harness.JSON{{"agent": personal.Slug}}}, modeltest.Say("I will."))
+	admin.Do(http.MethodPatch, hosted.Path, harness.JSON{"instructions": "Help more."}).OK()
+	user.Do(http.MethodPut, hosted.Path+"/consent", harness.JSON{"reach": user.Get(hosted.Path + "/consent").OK().Text("reach")}).OK()
 
 	f = fixture{
 		Username: user.Username, Remote: strings.TrimPrefix(remote.URL, s.URL), Task: call.Text("result.id"),
-		Hosted: strings.TrimPrefix(hosted.url, s.URL), Conversation: hosted.say("Remember this.").Text("result.task.id"),
+		Hosted: strings.TrimPrefix(hosted.Endpoint, s.URL), Conversation: hosted.Say("Remember this.").Text("result.task.id"),
 	}
 	return f, []string{
 		"/tenants", "/users", "/apps", "/roles", "/issuers", "/relays", "/folders", "/audit?action=agent.create", "/trace-retention", trace, trace + "/content",
 		folder + "/members", folder + "/groups", folder + "/assets", folder + "/connections", remote.Path, personal.Path,
-		personal.Path + "/user-configs/" + user.ID, hosted.path, hosted.path + "/deployments",
+		personal.Path + "/user-configs/" + user.ID, hosted.Path, hosted.Path + "/deployments",
 	}
 }

@@ -1,4 +1,5 @@
-// Package e2e tests the real binary against real SDKs and a real browser.
+// Package e2e tests that released programs and data keep working. The packages
+// below it test the real binary by subject.
 package e2e
 
 import (

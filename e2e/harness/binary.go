@@ -4,7 +4,6 @@ package harness
 
 import (
 	"context"
-	"fmt"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -12,26 +11,11 @@ import (
 	"sync"
 	"testing"
 	"time"
-
-	"portico/db/dbtest"
 )
 
 // Patience is how long a test waits for anything. It is long, as only a failing
 // test uses it up.
 const Patience = 45 * time.Second
-
-var scratch string
-
-// Main runs a package's tests and removes what they shared. Call it from TestMain.
-func Main(m *testing.M) {
-	var err error
-	if scratch, err = os.MkdirTemp("", "portico-e2e"); err != nil {
-		panic(err)
-	}
-	defer os.RemoveAll(scratch)
-	defer dbtest.StopPostgres()
-	m.Run()
-}
 
 // Root is the project's top folder.
 var Root = sync.OnceValue(func() string {
@@ -41,28 +25,6 @@ var Root = sync.OnceValue(func() string {
 	}
 	return filepath.Dir(string(goMod))
 })
-
-var build = sync.OnceValues(func() (string, error) {
-	path := filepath.Join(scratch, "portico")
-	args := []string{"build", "-o", path, "-ldflags=-w"}
-	if raceEnabled {
-		args = append(args, "-race")
-	}
-	command := exec.CommandContext(context.Background(), "go", append(args, "./cmd/portico")...)
-	command.Dir = Root()
-	if output, err := command.CombinedOutput(); err != nil {
-		return "", fmt.Errorf("build portico: %w\n%s", err, output)
-	}
-	return path, nil
-})
-
-// Binary is the path of the program, which is built once.
-func Binary(t testing.TB) string {
-	t.Helper()
-	path, err := build()
-	Check(t, err)
-	return path
-}
 
 // Command prepares a run of the program, with none of the developer's own settings.
 func Command(t testing.TB, env []string, args ...string) *exec.Cmd {
