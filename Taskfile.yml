@@ -19,10 +19,8 @@ tasks:
     cmd: go test -timeout 30m ./...
 
   lint:
-    desc: Run go vet and golangci-lint
-    cmds:
-      - go vet ./...
-      - go tool -modfile=.ci/tools/lint.mod golangci-lint run
+    desc: Lint Go, JavaScript and Python, and type-check JavaScript
+    cmd: bash .ci/lint {{.CLI_ARGS}}
 
   ci:
     desc: Run all that CI runs
