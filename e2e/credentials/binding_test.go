@@ -147,7 +147,7 @@ func bindingOnRefresh(s bindingScene) {
 }
 
 func bindingIgnoresEarlierAgents(s bindingScene) {
-	planted, real := s.agentAt(s.developer, s.theirs), s.agentAt(s.Admin, s.Upstream)
+	planted, genuine := s.agentAt(s.developer, s.theirs), s.agentAt(s.Admin, s.Upstream)
 	stillWaits := func() {
 		s.T.Helper()
 		s.unavailable(s.Admin, planted).Has("not approved").Lacks(s.theirs.URL)
@@ -165,7 +165,7 @@ func bindingIgnoresEarlierAgents(s bindingScene) {
 	remove(asset)
 
 	asset = s.asset("Key")
-	s.Arrives(s.Admin, real, "X-Key", boundValue)
+	s.Arrives(s.Admin, genuine, "X-Key", boundValue)
 	patchAs(s.Admin, planted.Path, harness.JSON{"name": "Renamed", "headers": boundHeaders}).OK()
 	s.Admin.Post(planted.Path+"/test", harness.JSON{}).Is("steps.3.status", "failed")
 	patchAs(s.Admin, asset, harness.JSON{"value": boundValue + "-2"}).Is("waiting.#.origin", `["`+s.theirs.URL+`"]`)
@@ -186,18 +186,18 @@ func bindingAfterEnteringAgain(s bindingScene) {
 }
 
 func bindingAfterDisplacement(s bindingScene) {
-	asset, real := s.asset("Key"), s.agentAt(s.Admin, s.Upstream)
+	asset, genuine := s.asset("Key"), s.agentAt(s.Admin, s.Upstream)
 	patchAs(s.developer, asset, harness.JSON{"value": "made-up"}).OK()
 	planted := s.agentAt(s.developer, s.theirs)
 	s.theirsGets(planted, "made-up")
 	patchAs(s.developer, asset, harness.JSON{"value": "made-up-again"}).OK()
 	patchAs(s.Admin, asset, harness.JSON{"value": boundValue}).Is("waiting.0.origin", s.theirs.URL)
 	s.unavailable(s.developer, planted)
-	s.Arrives(s.Admin, real, "X-Key", boundValue)
+	s.Arrives(s.Admin, genuine, "X-Key", boundValue)
 }
 
 func bindingAfterThirdPerson(s bindingScene) {
-	asset, real := s.asset("Key"), s.agentAt(s.Admin, s.Upstream)
+	asset, genuine := s.asset("Key"), s.agentAt(s.Admin, s.Upstream)
 	third, fourth := s.Admin.App(s.Folder, "automation-developer"), s.Admin.App(s.Folder, "automation-developer")
 	planted := s.developer.Register(s.Folder, s.theirs, harness.JSON{})
 	for _, by := range []*harness.Client{third, fourth, third, s.Admin} {
@@ -207,7 +207,7 @@ func bindingAfterThirdPerson(s bindingScene) {
 		s.theirsGets(planted, "made-up-again")
 		patchAs(by, asset, harness.JSON{"value": boundValue}).Is("waiting.#.origin", `["`+s.theirs.URL+`"]`)
 		s.unavailable(s.developer, planted)
-		s.Arrives(s.Admin, real, "X-Key", boundValue)
+		s.Arrives(s.Admin, genuine, "X-Key", boundValue)
 	}
 	s.theirsGotNothing()
 
