@@ -12,6 +12,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/cenkalti/backoff/v7"
 	"github.com/openai/openai-go/v3/packages/ssestream"
 
 	"portico/gateway/fault"
@@ -60,6 +61,7 @@ func ParseBaseURL(text string) (*url.URL, error) {
 // the model has finished is an error. Errors are the cause of ctx's end, or a
 // *fault.Error whose message names no address. None quotes the endpoint.
 func (c Client) Chat(ctx context.Context, request Request) (Reply, error) {
+	pauses := backoff.ExponentialBackOff{InitialInterval: time.Second / 4, Multiplier: 2, MaxInterval: maxRetryWait}
 	for attempt := 1; ; attempt++ {
 		reply, err := c.complete(ctx, request)
 		refusal, ok := errors.AsType[*fault.Error](err)
@@ -67,7 +69,7 @@ func (c Client) Chat(ctx context.Context, request Request) (Reply, error) {
 			return reply, err
 		}
 		select {
-		case <-time.After(cmp.Or(refusal.RetryAfter, time.Duration(attempt)*250*time.Millisecond)):
+		case <-time.After(cmp.Or(refusal.RetryAfter, pauses.NextBackOff())):
 		case <-ctx.Done():
 			return Reply{}, context.Cause(ctx)
 		}

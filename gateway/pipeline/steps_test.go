@@ -188,7 +188,8 @@ func TestACallerThatPanicsReleasesItsCall(t *testing.T) {
 			t.Error("the call was not released")
 		}
 	}()
-	for range r.send("hello") {
+	for _, err := range r.send("hello") {
+		r.check(err)
 		panic("a door's mistake")
 	}
 }
