@@ -10,12 +10,11 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/tidwall/gjson"
-
 	"portico/gateway/card"
 	"portico/gateway/credential"
 	"portico/gateway/fault"
 	"portico/gateway/wire"
+	"portico/gateway/wire/rawjson"
 )
 
 var wellKnownPaths = []string{"/.well-known/agent-card.json", "/.well-known/agent.json"}
@@ -137,7 +136,7 @@ func (a asker) fetchVersion(ctx context.Context, r record, address string, versi
 	if text := strings.TrimLeft(string(reply.Body), "\uFEFF \t\r\n"); !strings.HasPrefix(text, "{") {
 		return nil, noCardError{error: fault.New(fault.AgentBadResponse, "The card's URL answered with something other than a JSON object.")}
 	}
-	return nil, noCardError{fault.New(fault.AgentBadResponse, "%s", sentence(err)), gjson.GetBytes(reply.Body, "name").Exists()}
+	return nil, noCardError{fault.New(fault.AgentBadResponse, "%s", sentence(err)), rawjson.Value(reply.Body).Get("name") != nil}
 }
 
 // withoutSecrets masks credentials that a card repeats, since cards are shown and

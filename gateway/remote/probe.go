@@ -8,11 +8,10 @@ import (
 	"net/url"
 	"regexp"
 
-	"github.com/tidwall/gjson"
-
 	"portico/gateway/agent"
 	"portico/gateway/card"
 	"portico/gateway/wire"
+	"portico/gateway/wire/rawjson"
 )
 
 // taskNotFound matches the many ways in which REST agents say it, but not a web
@@ -103,15 +102,15 @@ func probeRequest(endpoint card.Endpoint) (wire.Outbound, error) {
 }
 
 func recognize(binding wire.Binding, reply Answer) recognition {
-	body := gjson.ParseBytes(reply.Body)
-	if !gjson.ValidBytes(reply.Body) || !body.IsObject() {
+	body := rawjson.Value(reply.Body)
+	if !body.Valid() || body.Kind() != '{' {
 		return notA2A
 	}
-	if isRPC := body.Get("jsonrpc").Exists(); isRPC != (binding == wire.JSONRPC) {
+	if isRPC := body.Get("jsonrpc") != nil; isRPC != (binding == wire.JSONRPC) {
 		return notA2A
 	}
 	if binding == wire.JSONRPC {
-		switch wire.Code(body.Get("error.code").Int()) {
+		switch wire.Code(body.Get("error", "code").Int()) {
 		case wire.CodeMethodNotFound, wire.CodeInvalidRequest, wire.CodeVersionNotSupported:
 			return otherMethods
 		default:
@@ -119,7 +118,7 @@ func recognize(binding wire.Binding, reply Answer) recognition {
 		}
 	}
 	switch {
-	case taskNotFound.Match(reply.Body), reply.Status == http.StatusOK && body.Get("status.state").Exists():
+	case taskNotFound.Match(reply.Body), reply.Status == http.StatusOK && body.Get("status", "state") != nil:
 		return understood
 	case reply.Status < http.StatusInternalServerError, reply.Status == http.StatusNotImplemented:
 		return otherMethods
