@@ -107,6 +107,9 @@ func registryConsolePlain(t *testing.T, f registryFolder, p *harness.Portico) {
 	form := url.Values{
 		"slug": {"new"}, "name": {"As typed"}, "active": {"true"}, "cardUrl": {fixtures.NewRegistryHost(t).URL},
 		"headers[0].name": {"X-Api-Key: " + fixtures.RegistrySecret}, "headers[1].name": {"X-Other"}, "headers[1].value": {fixtures.RegistrySecret},
+		// Without script, a guardrail's row sends the fields of every kind.
+		"guardrails[0].kind": {"words"}, "guardrails[0].action": {"log", "block"}, "guardrails[0].words": {"falcon"},
+		"guardrails[0].entities": {"email"}, "guardrails[0].model.name": {""},
 	}
 	developer.Post(pages+"/_new/edit", form).Expect(http.StatusUnprocessableEntity).Has("As typed", "X-Other", form.Get("cardUrl"), "404").Lacks(fixtures.RegistrySecret)
 	form.Set("cardUrl", host.URL)
@@ -114,7 +117,7 @@ func registryConsolePlain(t *testing.T, f registryFolder, p *harness.Portico) {
 	developer.Get(pages+"/new/edit").OK().Has("connections/new?", "kind=api-key", "keyName=X-Api-Key").Lacks(fixtures.RegistrySecret, "captureContent")
 
 	user.Get(pages).OK().Has("As typed", "Copy URL", "Copy card URL (0.3)", "User configurations").Lacks("Add external agent", "Delete", "Copy card URL (1.0)")
-	user.Get(pages+"/new").OK().Has("Served card", "Gives high and low water.").Lacks(host.URL, "Published card", "Test connection")
+	user.Get(pages+"/new").OK().Has("words: log", "Served card", "Gives high and low water.").Lacks(host.URL, "Published card", "Test connection")
 	user.Get(pages + "/new/edit").Expect(http.StatusForbidden)
 	user.Post(pages+"/new/delete", nil).Expect(http.StatusForbidden)
 }

@@ -71,7 +71,8 @@ func hostedRollback(t *testing.T, r *fixtures.HostedRig) {
 	r.Caller.Get(agent.Endpoint).Is("version", "1.0.0")
 	agent.Then(first, "Again").Is(fixtures.HostedReply, "b")
 	fixtures.ExpectTexts(t, "instructions", agent.LastRequest().Texts("system"), "First.\nPlease.")
-	r.Admin.Get(agent.Path+"/deployments?limit=2").Is("items.#.number", "[3,2]").Is("items.0.restores", "1").Is("next", "2")
+	page := r.Admin.Get(agent.Path+"/deployments?limit=2").Is("items.#.number", "[3,2]").Is("items.0.restores", "1")
+	r.Admin.Get(agent.Path+"/deployments?cursor="+page.Text("next")).Is("items.#.number", "[1]")
 	r.Admin.Post(agent.Path+"/deployments/9/rollback", nil).Expect(http.StatusNotFound)
 
 	r.Deploy(nil)
