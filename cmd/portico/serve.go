@@ -50,7 +50,7 @@ func (c *serveCommand) serve(ctx context.Context, welcome func(context.Context, 
 	if err != nil {
 		return err
 	}
-	if err := app.Credential.BindEarlierAssets(ctx); err != nil {
+	if err := app.Credential.Assets.BindEarlierAssets(ctx); err != nil {
 		return err
 	}
 	if err := app.Access.Bootstrap(ctx, os.Getenv("PORTICO_BOOTSTRAP_TOKEN")); err != nil {

@@ -85,7 +85,7 @@ folders:
     connections:
       - name: crm
         kind: bearer
-        serviceUrl: crm.example.com # wrong: whole URL
+        serviceUrl: crm.example.com # wrong: absolute URL
         token: t
       - name: odd
         kind: bearer. # wrong: one of these kinds

@@ -6,6 +6,8 @@ import (
 	"net/url"
 
 	"portico/gateway/access"
+	"portico/gateway/credential/oauth"
+	"portico/gateway/credential/secret"
 	"portico/gateway/egress"
 	"portico/gateway/fault"
 )
@@ -19,7 +21,7 @@ func (s *Service) Client(ctx context.Context, folder *access.Folder, connectionI
 	if _, err := s.ResolveBackground(ctx, target); err != nil {
 		return nil, err
 	}
-	return &http.Client{Transport: &boundTransport{s, target}, CheckRedirect: refuseRedirects}, nil
+	return &http.Client{Transport: &boundTransport{s, target}, CheckRedirect: oauth.RefuseRedirects}, nil
 }
 
 // boundTransport sends to its target's origin and to no other.
@@ -46,7 +48,7 @@ func (b *boundTransport) RoundTrip(req *http.Request) (*http.Response, error) {
 		b.service.dropToken(req.Context(), creds)
 	}
 	if len(creds.Secrets) > 0 {
-		maskErrors(reply, creds.Secrets)
+		secret.MaskErrors(reply, creds.Secrets)
 	}
 	reply.Request = req // the copy may have a key in its URL, and libraries print it
 	return reply, nil

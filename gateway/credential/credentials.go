@@ -1,11 +1,12 @@
 package credential
 
 import (
+	"context"
 	"net/http"
-	"net/url"
 	"slices"
-	"strings"
 
+	"portico/gateway/credential/connection"
+	"portico/gateway/credential/secret"
 	"portico/gateway/egress"
 )
 
@@ -26,50 +27,39 @@ type Credentials struct {
 	// Secrets are to be masked if a reply repeats them. Do not change the slice.
 	Secrets []string
 
-	headers []line
-	link    *link
-	proof   *proof
+	headers []secret.Line
+	link    *connection.Link
+	proof   *secret.Proof
 }
 
 // Apply adds the credentials to a request, in place of any header that a server
 // could read as the same one. It may give the request a copy of its URL.
 func (c Credentials) Apply(req *http.Request) {
 	for _, h := range c.headers {
-		if !c.link.replaces(h.name) {
-			h.set(req.Header)
+		if !c.link.Replaces(h.Name) {
+			h.Set(req.Header)
 		}
 	}
-	switch {
-	case c.proof == nil:
-	case c.proof.header.name != "":
-		c.proof.header.set(req.Header)
-	case c.proof.parameter.Name != "":
-		req.URL = withParameter(*req.URL, c.proof.parameter.Name, c.proof.parameter.Value)
+	if c.proof != nil {
+		c.proof.Apply(req)
 	}
 }
 
-// replaces reports whether a configured header gives way to the connection, of
-// which there may be none.
-func (l *link) replaces(name string) bool {
-	return l != nil && (SameHeaderName(name, authorization) || SameHeaderName(name, l.fixed.header.name))
-}
-
-func (l line) set(header http.Header) {
-	for name := range header {
-		if SameHeaderName(name, l.name) {
-			delete(header, name)
-		}
+// addProof adds the connection's credential, as get finds it.
+func (c *Credentials) addProof(
+	ctx context.Context, get func(context.Context, *connection.Link) (*secret.Proof, error),
+) (err error) {
+	if c.link == nil {
+		return nil
 	}
-	header[l.name] = l.values
-}
-
-// withParameter sets one query parameter, and leaves the others as they are written.
-func withParameter(u url.URL, name, value string) *url.URL {
-	pairs := slices.DeleteFunc(strings.Split(u.RawQuery, "&"), func(pair string) bool {
-		escaped, _, _ := strings.Cut(pair, "=")
-		key, _ := url.QueryUnescape(escaped)
-		return pair == "" || key == name
-	})
-	u.RawQuery = strings.Join(append(pairs, url.QueryEscape(name)+"="+url.QueryEscape(value)), "&")
-	return &u
+	if c.proof, err = get(ctx, c.link); err != nil {
+		return err
+	}
+	c.Personal, c.Route = c.link.Personal(), c.link.Secure(c.Route)
+	if len(c.Secrets) == 0 {
+		c.Secrets = c.proof.Secrets
+	} else {
+		c.Secrets = slices.Concat(c.proof.Secrets, c.Secrets)
+	}
+	return nil
 }

@@ -1,6 +1,7 @@
 package credential
 
 import (
+	"crypto/sha256"
 	"errors"
 	"fmt"
 	"slices"
@@ -8,18 +9,13 @@ import (
 
 	"golang.org/x/net/http/httpguts"
 
+	"portico/gateway/credential/asset"
+	"portico/gateway/credential/secret"
 	"portico/gateway/fault"
+	"portico/gateway/input"
 )
 
-// Mask stands for a stored secret. It is what reads back, and saving it again
-// keeps the secret.
-const Mask = "****"
-
-const (
-	maxHeaders     = 50
-	maxHeaderName  = 200
-	maxHeaderValue = 16 << 10
-)
+const maxHeaders = 50
 
 // Header is a header that Portico adds to every request to an agent.
 type Header struct {
@@ -30,7 +26,7 @@ type Header struct {
 // Secret reports whether the value must be hidden. One that only refers to an
 // asset, as "Bearer %ASSETS/Key%" does, need not be.
 func (h Header) Secret() bool {
-	return !onlyReference.MatchString(h.Value)
+	return !asset.OnlyReference(h.Value)
 }
 
 // MaskHeaders returns the headers as they may be shown. It is never nil.
@@ -38,7 +34,7 @@ func MaskHeaders(headers []Header) []Header {
 	masked := make([]Header, len(headers))
 	for i, h := range headers {
 		if h.Secret() {
-			h.Value = Mask
+			h.Value = input.Mask
 		}
 		masked[i] = h
 	}
@@ -48,10 +44,10 @@ func MaskHeaders(headers []Header) []Header {
 // SplitHeader tidies a row as people type it: it trims both halves, and splits
 // a "Name: value" line that was pasted into one half with the other left empty.
 func SplitHeader(row Header) Header {
-	name, value := trim(row.Name), trim(row.Value)
+	name, value := input.Trim(row.Name), input.Trim(row.Value)
 	if name == "" || value == "" {
 		if before, after, found := strings.Cut(name+value, ":"); found {
-			name, value = trim(before), trim(after)
+			name, value = input.Trim(before), input.Trim(after)
 		}
 	}
 	return Header{Name: strings.TrimSuffix(name, ":"), Value: value}
@@ -73,7 +69,7 @@ func CleanHeaders(typed, stored []Header, moved bool) ([]Header, error) {
 			continue
 		}
 		field := fmt.Sprintf("headers[%d]", i)
-		if err := checkHeaderName(field+".name", h.Name); err != nil {
+		if err := secret.CheckHeaderName(field+".name", h.Name); err != nil {
 			problems = append(problems, err)
 			continue
 		}
@@ -81,7 +77,7 @@ func CleanHeaders(typed, stored []Header, moved bool) ([]Header, error) {
 			problems = append(problems, fault.Invalid(field+".name", "%s is listed twice. Letter case, and _ for -, make no difference.", h.Name))
 			continue
 		}
-		value, err := keepSecret(field+".value", h.Value, headerValue(stored, h.Name), moved)
+		value, err := input.KeepSecret(field+".value", h.Value, headerValue(stored, h.Name), moved)
 		if err == nil {
 			err = checkHeaderValue(field+".value", value)
 		}
@@ -106,18 +102,23 @@ func checkHeaderValue(field, value string) error {
 	switch {
 	case value == "":
 		return fault.Invalid(field, "Enter the header's value, or remove the row.")
-	case len(value) > maxHeaderValue:
+	case len(value) > secret.MaxValue:
 		return fault.Invalid(field, "A header's value can be at most 16 KiB.")
 	case !httpguts.ValidHeaderFieldValue(value):
 		return fault.Invalid(field, "A header's value cannot hold a line break or a control character.")
 	}
-	if _, ok := parseTemplate(value); !ok {
+	if _, ok := asset.ParseTemplate(value); !ok {
 		return fault.Invalid(field, "An asset reference is not complete. Write it as %%ASSETS/Name%%.")
 	}
 	return nil
 }
 
-// trim removes what copying and pasting leaves around a value.
-func trim(s string) string {
-	return strings.Trim(s, " \t\r\n\u00a0\u200b\ufeff")
+// Fingerprint tells whether a change replaced a secret, which reads the same
+// before and after. Compare two, and never show one: it confirms a guess.
+type Fingerprint [sha256.Size]byte
+
+// HeadersFingerprint covers the headers whose values are hidden.
+func HeadersFingerprint(headers []Header) Fingerprint {
+	hidden := slices.DeleteFunc(slices.Clone(headers), func(h Header) bool { return !h.Secret() })
+	return sha256.Sum256(fmt.Appendf(nil, "%q", hidden))
 }

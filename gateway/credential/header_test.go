@@ -2,13 +2,14 @@ package credential
 
 import (
 	"net/http"
-	"net/url"
 	"strings"
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
 
+	"portico/gateway/credential/secret"
 	"portico/gateway/fault"
+	"portico/gateway/input"
 )
 
 // blamed lists the fields that an error names.
@@ -32,17 +33,17 @@ func TestCleanHeaders(t *testing.T) {
 		"a line pasted as the value":        {typed: []Header{{"", "X-A:b"}}, want: []Header{{"X-A", "b"}}},
 		"a name with its colon":             {typed: []Header{{"X-A:", "b:c"}}, want: []Header{{"X-A", "b:c"}}},
 		"blank rows":                        {typed: []Header{{}, {" ", ""}}},
-		"the mask keeps":                    {typed: []Header{{"x_api_key", Mask}}, want: []Header{{"x_api_key", "stored-key"}}},
+		"the mask keeps":                    {typed: []Header{{"x_api_key", input.Mask}}, want: []Header{{"x_api_key", "stored-key"}}},
 		"a new value may move":              {typed: []Header{{"X-Api-Key", "new"}}, moved: true, want: []Header{{"X-Api-Key", "new"}}},
-		"the mask may not move":             {typed: []Header{{"X-Api-Key", Mask}}, moved: true, blames: "headers[0].value"},
-		"the mask under another name":       {typed: []Header{{"X-Other", Mask}}, blames: "headers[0].value"},
+		"the mask may not move":             {typed: []Header{{"X-Api-Key", input.Mask}}, moved: true, blames: "headers[0].value"},
+		"the mask under another name":       {typed: []Header{{"X-Other", input.Mask}}, blames: "headers[0].value"},
 		"twice, spelled differently":        {typed: []Header{{"X-A", "1"}, {}, {"x_a", "2"}}, blames: "headers[2].name"},
 		"reserved names":                    {typed: []Header{{"HOST", "a"}, {"Content_Length", "1"}, {"x_portico_hop", "a"}}, blames: "headers[0].name headers[1].name headers[2].name"},
 		"a name with a space":               {typed: []Header{{"X A", "b"}}, blames: "headers[0].name"},
 		"no value":                          {typed: []Header{{"X-A", ""}}, blames: "headers[0].value"},
 		"a line break":                      {typed: []Header{{"X-A", "b\r\nX-B: c"}}, blames: "headers[0].value"},
 		"an open reference":                 {typed: []Header{{"X-A", "Bearer %ASSETS/Key"}}, blames: "headers[0].value"},
-		"too long":                          {typed: []Header{{"X-A", strings.Repeat("a", maxHeaderValue+1)}}, blames: "headers[0].value"},
+		"too long":                          {typed: []Header{{"X-A", strings.Repeat("a", secret.MaxValue+1)}}, blames: "headers[0].value"},
 		"too many":                          {typed: make([]Header, maxHeaders+1), blames: "headers"},
 	} {
 		got, err := CleanHeaders(c.typed, stored, c.moved)
@@ -64,7 +65,7 @@ func TestOnlyAReferenceIsShown(t *testing.T) {
 		"%ASSETS/A%secret%ASSETS/B%":  false,
 		"%ASSETS/Key%\nmore-than-one": false,
 	} {
-		if got := MaskHeaders([]Header{{"X-A", value}})[0].Value; (got == value) != shown || !shown && got != Mask {
+		if got := MaskHeaders([]Header{{"X-A", value}})[0].Value; (got == value) != shown || !shown && got != input.Mask {
 			t.Errorf("%q reads back as %q", value, got)
 		}
 	}
@@ -72,26 +73,8 @@ func TestOnlyAReferenceIsShown(t *testing.T) {
 
 func TestApplyReplacesLookalikes(t *testing.T) {
 	req := &http.Request{Header: http.Header{"X_api_key": {"the caller's"}, "X-Other": {"kept"}}}
-	Credentials{headers: []line{newLine("x-api-key", "ours")}}.Apply(req)
+	Credentials{headers: []secret.Line{secret.NewLine("x-api-key", "ours")}}.Apply(req)
 	if diff := cmp.Diff(http.Header{"X-Api-Key": {"ours"}, "X-Other": {"kept"}}, req.Header); diff != "" {
-		t.Error(diff)
-	}
-}
-
-func TestQueryKeyLeavesTheRestAsWritten(t *testing.T) {
-	for query, want := range map[string]string{
-		"":                  "key=a%26b",
-		"z=%2f&a&key=other": "z=%2f&a&key=a%26b",
-	} {
-		if got := withParameter(url.URL{RawQuery: query}, "key", "a&b").RawQuery; got != want {
-			t.Errorf("%q became %q, want %q", query, got, want)
-		}
-	}
-}
-
-func TestEchoes(t *testing.T) {
-	want := []string{"Bearer+abc%2Fdef", "Bearer abc/def", "abc/def"}
-	if diff := cmp.Diff(want, echoes("Bearer abc/def", "false", "")); diff != "" {
 		t.Error(diff)
 	}
 }

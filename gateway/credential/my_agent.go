@@ -4,6 +4,8 @@ import (
 	"context"
 
 	"portico/gateway/access"
+	"portico/gateway/credential/connection"
+	"portico/gateway/fault"
 )
 
 // MyAgent is an agent as one of its callers sees it: which credential their
@@ -29,7 +31,7 @@ func (s *Service) FindMyAgent(ctx context.Context, p *access.Principal, agent Ag
 	if err != nil {
 		return MyAgent{}, err
 	}
-	_, barred := s.replaceableChoice(ctx, p, agent.Folder, agent.AgentID, p.ID)
+	_, barred := s.Connections.Choices.Replaceable(ctx, p, agent.Folder, agent.AgentID, p.ID)
 	own, _, err := s.Attachable(ctx, p, agent)
 	return MyAgent{
 		UserConfig: config, Name: agent.Name, Slug: agent.AgentSlug, FolderKey: agent.Folder.Key, FolderName: agent.Folder.Name,
@@ -41,9 +43,9 @@ func (s *Service) FindMyAgent(ctx context.Context, p *access.Principal, agent Ag
 
 // hasPersonalChoice only decides on a notice, so a failure to read counts as no.
 func (s *Service) hasPersonalChoice(ctx context.Context, agent Agent) bool {
-	choices, _ := s.choices.Get(ctx, agent.AgentID)
+	choices, _ := s.Connections.Choices.Of(ctx, agent.AgentID)
 	for _, choice := range choices {
-		if l, _ := s.links.Get(ctx, choice.ConnectionID); l != nil && l.personal() {
+		if l, _ := s.Connections.Link(ctx, choice.ConnectionID); l != nil && l.Personal() {
 			return true
 		}
 	}
@@ -53,17 +55,40 @@ func (s *Service) hasPersonalChoice(ctx context.Context, agent Agent) bool {
 // ownGrant is the principal's personal connection for an agent, if it is one
 // that consenting again would mend. One from a template that the agent no longer
 // has is not: consenting moves its user to the current template.
-func (s *Service) ownGrant(ctx context.Context, p *access.Principal, agent Agent) *link {
+func (s *Service) ownGrant(ctx context.Context, p *access.Principal, agent Agent) *connection.Link {
 	own, err := s.ownChoice(ctx, agent.AgentID, p.ID)
 	if err != nil || own == "" {
 		return nil
 	}
-	l, err := s.chosen(ctx, agent.Folder, own, p.ID, agent.planned().to)
-	if err != nil || !l.personal() || l.Kind != AuthorizationCode {
+	l, err := s.Connections.Chosen(ctx, agent.Folder, own, p.ID, agent.planned().to)
+	if err != nil || !l.Personal() || l.Kind != connection.AuthorizationCode {
 		return nil
 	}
-	if from := string(l.row.TemplateID); from != "" && agent.TemplateID != "" && from != agent.TemplateID {
+	if from := string(l.Row.TemplateID); from != "" && agent.TemplateID != "" && from != agent.TemplateID {
 		return nil
 	}
 	return l
+}
+
+// BeginConnect gives the provider's address at which a user connects their own
+// account to an agent, or connects it again. Nothing changes until they have consented.
+func (s *Service) BeginConnect(ctx context.Context, p *access.Principal, agent Agent, returnTo string) (string, error) {
+	if err := p.Require(agent.Folder, access.ConnectionsEdit); err != nil {
+		return "", err
+	}
+	if _, err := s.Connections.Choices.Replaceable(ctx, p, agent.Folder, agent.AgentID, p.ID); err != nil {
+		return "", err
+	}
+	if own := s.ownGrant(ctx, p, agent); own != nil {
+		return s.Connections.BeginConsent(ctx, p, own, returnTo, nil)
+	}
+	if agent.TemplateID == "" {
+		return "", fault.New(fault.Conflict, "This agent has no OAuth client for its users. Ask its administrator to choose one.")
+	}
+	template, err := s.Connections.Chosen(ctx, agent.Folder, agent.TemplateID, "", agent.planned().to)
+	if err != nil {
+		return "", err
+	}
+	return s.Connections.BeginConsent(ctx, p, template, returnTo,
+		&connection.ConsentAgent{ID: agent.AgentID, Slug: agent.AgentSlug, FolderID: agent.Folder.ID})
 }

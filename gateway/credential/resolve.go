@@ -3,16 +3,11 @@ package credential
 import (
 	"context"
 	"errors"
-	"slices"
 
-	"portico/db"
 	"portico/gateway/access"
+	"portico/gateway/credential/connection"
+	"portico/gateway/credential/oauth"
 	"portico/gateway/fault"
-)
-
-var (
-	errNeedsAuthorization = errors.New("the connection has no valid grant")
-	errDeleted            = errors.New("the connection was deleted")
 )
 
 // Resolve gives the credentials for a principal's request to a target: their own
@@ -37,28 +32,31 @@ func (s *Service) ResolveBackground(ctx context.Context, t *Target) (Credentials
 	return s.resolve(ctx, nil, t, "", "")
 }
 
+// Detach reads a target's default credentials without using the network, for a prefetch: the function
+// that it returns may wait for a token, and works even if ctx's transaction was rolled back.
+func (s *Service) Detach(
+	ctx context.Context, p *access.Principal, t *Target,
+) (func(context.Context) (Credentials, error), error) {
+	creds, err := s.pick(ctx, t, "", "")
+	if err == nil {
+		err = s.addAssets(ctx, p, t, &creds)
+	}
+	if err != nil {
+		return nil, err
+	}
+	creds.Route.RelayFolderID = "" // The rollback may take the folder's grant with it.
+	return func(ctx context.Context) (_ Credentials, err error) {
+		if creds.proof == nil {
+			err = creds.addProof(ctx, s.Connections.PlannedProof)
+		}
+		return creds, err
+	}, nil
+}
+
 // ownChoice is the connection that is set for a principal, if any.
 func (s *Service) ownChoice(ctx context.Context, agentID, principalID string) (string, error) {
-	if agentID == "" {
-		return "", nil
-	}
-	choices, err := s.choices.Get(ctx, agentID)
+	choices, err := s.Connections.Choices.Of(ctx, agentID)
 	return choices[principalID].ConnectionID, err
-}
-
-// isAssigned reports whether a shared connection was set for a principal, even one deleted since.
-func (s *Service) isAssigned(ctx context.Context, agentID, principalID string) (bool, error) {
-	choices, err := s.choices.Get(ctx, agentID)
-	return choices[principalID].Assigned, err
-}
-
-func (s *Service) loadChoices(ctx context.Context, agentID string) (map[string]db.UserConfig, error) {
-	configs, err := s.DB.ListUserConfigs(ctx, agentID)
-	choices := make(map[string]db.UserConfig, len(configs))
-	for _, c := range configs {
-		choices[c.PrincipalID] = c
-	}
-	return choices, err
 }
 
 func (s *Service) resolve(ctx context.Context, p *access.Principal, t *Target, own, callerID string) (Credentials, error) {
@@ -66,8 +64,8 @@ func (s *Service) resolve(ctx context.Context, p *access.Principal, t *Target, o
 	if err == nil && len(t.planned().referring) > 0 {
 		err = s.addAssets(ctx, p, t, &creds)
 	}
-	if err == nil && creds.link != nil {
-		err = s.addProof(ctx, &creds)
+	if err == nil {
+		err = creds.addProof(ctx, s.Connections.Proof)
 	}
 	if err != nil {
 		return Credentials{}, err
@@ -82,10 +80,10 @@ func (s *Service) pick(ctx context.Context, t *Target, own, callerID string) (cr
 	switch {
 	case own != "":
 		creds.Source = SourceUserConnection
-		creds.link, err = s.chosen(ctx, t.Folder, own, callerID, plan.to)
+		creds.link, err = s.Connections.Chosen(ctx, t.Folder, own, callerID, plan.to)
 	case t.ConnectionID != "":
 		creds.Source = SourceDefaultConnection
-		creds.link, err = s.chosen(ctx, t.Folder, t.ConnectionID, "", plan.to)
+		creds.link, err = s.Connections.Chosen(ctx, t.Folder, t.ConnectionID, "", plan.to)
 	case len(t.Headers) > 0:
 		creds.Source = SourceHeaders
 	}
@@ -95,45 +93,15 @@ func (s *Service) pick(ctx context.Context, t *Target, own, callerID string) (cr
 	return creds, s.Relay.Authorize(ctx, t.Folder, t.RelayID)
 }
 
-// chosen finds a connection for use in a folder. It must be shared, or owned by
-// the given principal.
-func (s *Service) chosen(ctx context.Context, folder *access.Folder, id, principalID string, to Destination) (*link, error) {
-	l, err := s.links.Get(ctx, id)
-	if err != nil {
-		return nil, err
-	}
-	if l == nil || l.folder.TenantID != folder.TenantID || l.personal() && !l.ownedBy(principalID) {
-		return nil, fault.New(fault.CredentialUnavailable,
-			"The connection for this call no longer exists: it or its folder was deleted. Attach another connection.").Because(errDeleted)
-	}
-	return l, l.checkFor(to)
-}
-
-func (s *Service) addProof(ctx context.Context, creds *Credentials) (err error) {
-	l := creds.link
-	creds.Personal, creds.Route, creds.proof = l.personal(), l.secure(creds.Route), &l.fixed
-	if l.Kind.usesTokens() {
-		if creds.proof, err = s.tokenProof(ctx, l); err != nil {
-			return err
-		}
-	}
-	if len(creds.Secrets) == 0 {
-		creds.Secrets = creds.proof.secrets
-	} else {
-		creds.Secrets = slices.Concat(creds.proof.secrets, creds.Secrets)
-	}
-	return nil
-}
-
 // askToReconnect turns a failure that the user can mend into a link to do so.
 func (s *Service) askToReconnect(ctx context.Context, p *access.Principal, t *Target, own string, failure error) error {
-	if assigned, _ := s.isAssigned(ctx, t.AgentID, p.ID); assigned {
+	if choices, _ := s.Connections.Choices.Of(ctx, t.AgentID); choices[p.ID].Assigned {
 		return failure
 	}
-	if errors.Is(failure, errDeleted) {
+	if errors.Is(failure, connection.ErrDeleted) {
 		return s.authRequired(p, t, "Your connection for this agent was deleted. Connect again, or detach it, at")
 	}
-	if l, _ := s.links.Get(ctx, own); l != nil && l.personal() && errors.Is(failure, errNeedsAuthorization) {
+	if l, _ := s.Connections.Link(ctx, own); l != nil && l.Personal() && errors.Is(failure, oauth.ErrNeedsAuthorization) {
 		return s.authRequired(p, t, "Your connection for this agent must be authorized again. Reconnect it at")
 	}
 	return failure
@@ -154,11 +122,17 @@ func (s *Service) Rejected(ctx context.Context, p *access.Principal, t *Target, 
 		return nil
 	case creds.Source != SourceUserConnection && t.TemplateID != "":
 		return s.authRequired(p, t, "This agent needs your own account. Connect it at")
-	case creds.Personal && creds.link.Kind == AuthorizationCode:
+	case creds.Personal && creds.link.Kind == connection.AuthorizationCode:
 		// Renewing now tells a stale token from a revoked grant.
-		if _, err := s.tokenProof(ctx, creds.link); errors.Is(err, errNeedsAuthorization) {
-			return s.askToReconnect(ctx, p, t, creds.link.row.ID, err)
+		if _, err := s.Connections.Proof(ctx, creds.link); errors.Is(err, oauth.ErrNeedsAuthorization) {
+			return s.askToReconnect(ctx, p, t, creds.link.Row.ID, err)
 		}
 	}
 	return nil
+}
+
+func (s *Service) dropToken(ctx context.Context, creds Credentials) {
+	if creds.link != nil && creds.link.UsesTokens() {
+		s.Connections.Tokens.Drop(ctx, creds.link.Row.ID, creds.proof)
+	}
 }

@@ -16,6 +16,9 @@ import (
 	"portico/db/dbtest"
 	"portico/gateway/access"
 	"portico/gateway/change"
+	"portico/gateway/credential/connection"
+	"portico/gateway/credential/oauth"
+	"portico/gateway/credential/secret"
 	"portico/gateway/egress"
 	"portico/gateway/relay"
 )
@@ -69,15 +72,14 @@ func (r rig) replica(store *db.DB) *rig {
 }
 
 // oauth makes a connection at the provider, and gives a target that uses it.
-func (r *rig) oauth(kind Kind, provider *fakeProvider) *Target {
+func (r *rig) oauth(kind connection.Kind, provider *fakeProvider) *Target {
 	r.t.Helper()
-	in := ConnectionInput{
-		Name: new(db.NewID()), Kind: &kind, ServiceURL: new(serviceURL), TokenURL: &provider.URL, ClientID: new("client"), ClientSecret: new("client-secret"),
+	spec := connection.Spec{Name: db.NewID(), Enabled: true}
+	spec.Kind, spec.ServiceURL, spec.TokenURL = kind, serviceURL, provider.URL
+	if spec.ClientID, spec.ClientSecret = "client", "client-secret"; kind == connection.AuthorizationCode {
+		spec.AuthorizationURL = provider.URL
 	}
-	if kind == AuthorizationCode {
-		in.AuthorizationURL = &provider.URL
-	}
-	made, err := r.CreateConnection(r.t.Context(), r.admin, r.folder.Key, in)
+	made, err := r.Connections.SaveConnection(r.t.Context(), r.admin, r.folder.Key, "", change.To(spec))
 	check(r.t, err)
 	return r.target(made.ID)
 }
@@ -89,7 +91,7 @@ func (r *rig) target(connectionID string, headers ...Header) *Target {
 }
 
 // grant stores a token as if a user had just consented.
-func (r *rig) grant(target *Target, granted token) {
+func (r *rig) grant(target *Target, granted oauth.Token) {
 	r.t.Helper()
 	sealed, err := r.DB.Seal("connection_tokens", target.ConnectionID, granted)
 	check(r.t, err)
@@ -98,7 +100,7 @@ func (r *rig) grant(target *Target, granted token) {
 	}))
 }
 
-func (r *rig) stored(target *Target) (stored token) {
+func (r *rig) stored(target *Target) (stored oauth.Token) {
 	r.t.Helper()
 	row, err := r.DB.FindConnectionToken(r.t.Context(), target.ConnectionID)
 	check(r.t, err)
@@ -112,15 +114,15 @@ func (r *rig) expect(target *Target, want string) Credentials {
 	creds, err := r.Resolve(r.t.Context(), r.admin, target)
 	req := &http.Request{Header: http.Header{}}
 	creds.Apply(req)
-	if got := req.Header.Get(authorization); err != nil || got != "Bearer "+want {
+	if got := req.Header.Get(secret.Authorization); err != nil || got != "Bearer "+want {
 		r.t.Errorf("the call has %q (%v), want the token %s", got, err, want)
 	}
 	return creds
 }
 
-func (r *rig) expectStatus(target *Target, want Status) {
+func (r *rig) expectStatus(target *Target, want connection.Status) {
 	r.t.Helper()
-	c, err := r.FindConnection(r.t.Context(), r.admin, r.folder.Key, target.ConnectionID)
+	c, err := r.Connections.FindConnection(r.t.Context(), r.admin, r.folder.Key, target.ConnectionID)
 	if err != nil || c.Status != want {
 		r.t.Errorf("the status is %s (%s, %v), want %s", c.Status, c.Problem, err, want)
 	}
@@ -175,8 +177,8 @@ func (p *fakeProvider) expectRequests(t testing.TB, want int64) {
 }
 
 // stale is a token that is due for renewal, and ends after the given time.
-func stale(left time.Duration) token {
-	return token{Access: "access-0", Refresh: "refresh-0", RenewAt: time.Now().Add(-time.Hour), ExpiresAt: time.Now().Add(left)}
+func stale(left time.Duration) oauth.Token {
+	return oauth.Token{Access: "access-0", Refresh: "refresh-0", RenewAt: time.Now().Add(-time.Hour), ExpiresAt: time.Now().Add(left)}
 }
 
 func eventually(t testing.TB, what string, done func() bool) {

@@ -7,11 +7,11 @@ import (
 
 	"portico/db"
 	"portico/gateway/access"
+	"portico/gateway/credential/asset"
+	"portico/gateway/credential/connection"
+	"portico/gateway/credential/secret"
 	"portico/gateway/egress"
 )
-
-// usedAsTemplate marks, among the uses of a connection, those as a template.
-const usedAsTemplate = "connection-template"
 
 // Target is one URL of an agent, with the agent's credentials. Keep it by
 // pointer and do not change it: what it works out on first use is remembered.
@@ -40,14 +40,14 @@ type plan struct {
 	to    Destination
 	route egress.Route
 	// literal headers are sent as they are; referring ones name assets.
-	literal   []line
+	literal   []secret.Line
 	referring []referringHeader
 	secrets   []string
 }
 
 type referringHeader struct {
 	name  string
-	value template
+	value asset.Template
 }
 
 func (t *Target) planned() *plan {
@@ -60,15 +60,15 @@ func (t *Target) makePlan() {
 	t.plan.route = RouteFrom(t.Folder, t.RelayID, t.CAPEM)
 	var values []string
 	for _, h := range t.Headers {
-		value, complete := parseTemplate(h.Value)
-		if complete && len(value.assets()) == 0 {
-			t.plan.literal = append(t.plan.literal, newLine(h.Name, h.Value))
+		value, complete := asset.ParseTemplate(h.Value)
+		if complete && len(value.Assets()) == 0 {
+			t.plan.literal = append(t.plan.literal, secret.NewLine(h.Name, h.Value))
 			values = append(values, h.Value)
 		} else {
 			t.plan.referring = append(t.plan.referring, referringHeader{h.Name, value})
 		}
 	}
-	t.plan.literal, t.plan.secrets = slices.Clip(t.plan.literal), echoes(values...)
+	t.plan.literal, t.plan.secrets = slices.Clip(t.plan.literal), secret.Echoes(values...)
 }
 
 // Uses lists the assets and connections that an agent depends on, for db.SetUses.
@@ -83,16 +83,7 @@ func Uses(folderID string, headers []Header, connectionID, templateID string) []
 		uses = append(uses, db.Used{Kind: db.KindConnection, ID: connectionID})
 	}
 	if templateID != "" {
-		uses = append(uses, db.Used{Kind: db.KindConnection, ID: templateID}, db.Used{Kind: usedAsTemplate, ID: templateID})
+		uses = append(uses, db.Used{Kind: db.KindConnection, ID: templateID}, db.Used{Kind: connection.UsedAsTemplate, ID: templateID})
 	}
 	return uses
-}
-
-// RouteFrom is the way that a folder's requests take: through the relay, if any.
-func RouteFrom(folder *access.Folder, relayID, caPEM string) egress.Route {
-	route := egress.Route{RelayID: relayID, CAPEM: caPEM, PublicOnly: folder.PublicOnly}
-	if relayID != "" { // Direct connections stay shared between folders.
-		route.RelayFolderID = folder.ID
-	}
-	return route
 }

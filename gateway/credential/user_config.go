@@ -7,7 +7,9 @@ import (
 	"portico/db"
 	"portico/gateway/access"
 	"portico/gateway/change"
+	"portico/gateway/credential/connection"
 	"portico/gateway/fault"
+	"portico/gateway/input"
 )
 
 // Agent is a saved remote agent, as far as user configurations go.
@@ -23,17 +25,12 @@ type UserConfig struct {
 	PrincipalName string `json:"principalName"`
 	PrincipalKind string `json:"principalKind"`
 	// ConnectionID is empty unless a connection is set for this principal.
-	ConnectionID   string `json:"connectionId,omitempty"`
-	ConnectionName string `json:"connectionName,omitempty"`
-	Personal       bool   `json:"personal"`
-	Source         string `json:"source" etag:"-" doc:"user-connection, default-connection, headers or none."`
-	Status         Status `json:"status" etag:"-" doc:"active, needs-authentication, unavailable or inactive."`
-	Detail         string `json:"detail,omitempty" etag:"-"`
-}
-
-// UserConfigInput sets a principal's connection.
-type UserConfigInput struct {
-	ConnectionID *string `json:"connectionId,omitempty" nullable:"true" doc:"Empty or null detaches."`
+	ConnectionID   string            `json:"connectionId,omitempty"`
+	ConnectionName string            `json:"connectionName,omitempty"`
+	Personal       bool              `json:"personal"`
+	Source         string            `json:"source" etag:"-" doc:"user-connection, default-connection, headers or none."`
+	Status         connection.Status `json:"status" etag:"-" doc:"active, needs-authentication, unavailable or inactive."`
+	Detail         string            `json:"detail,omitempty" etag:"-"`
 }
 
 // FindUserConfig gives one's own configuration, or with Agents.Edit anyone's.
@@ -53,7 +50,11 @@ func (s *Service) ListUserConfigs(ctx context.Context, p *access.Principal, agen
 		own, err := s.FindUserConfig(ctx, p, agent, p.ID)
 		return change.List[UserConfig]{Items: []UserConfig{own}}, err
 	}
-	callers, err := s.DB.ListCallers(ctx, agent.Folder.ID, agent.AgentID, page.Cursor, page.Size()+1)
+	after, err := input.ReadCursor[string](page.Cursor)
+	if err != nil {
+		return none, err
+	}
+	callers, err := s.DB.ListCallers(ctx, agent.Folder.ID, agent.AgentID, after, page.Size()+1)
 	if err != nil {
 		return none, err
 	}
@@ -63,14 +64,16 @@ func (s *Service) ListUserConfigs(ctx context.Context, p *access.Principal, agen
 			return none, err
 		}
 	}
-	return change.NewList(items, page, func(c UserConfig) string { return c.PrincipalName + " " + c.PrincipalID }), nil
+	return change.NewList(items, page, func(c UserConfig) string {
+		return input.Cursor(c.PrincipalName + " " + c.PrincipalID)
+	}), nil
 }
 
 // SetUserConfig attaches or detaches a principal's connection. Connections.Edit
 // covers one's own, with a personal connection. Agents.Edit covers anyone's, with
 // a shared connection, which only Agents.Edit detaches or replaces.
-func (s *Service) SetUserConfig(ctx context.Context, p *access.Principal, agent Agent, principalID string, in UserConfigInput) (UserConfig, error) {
-	connectionID := trim(valueOr(in.ConnectionID, ""))
+func (s *Service) SetUserConfig(ctx context.Context, p *access.Principal, agent Agent, principalID, connectionID string) (UserConfig, error) {
+	connectionID = input.Trim(connectionID)
 	var caller db.Principal
 	err := s.Hub.Apply(ctx, p.Actor(), func(ctx context.Context) (_ change.Entry, err error) {
 		if caller, err = s.findCaller(ctx, p, agent, principalID, access.ConnectionsEdit); err != nil {
@@ -82,7 +85,7 @@ func (s *Service) SetUserConfig(ctx context.Context, p *access.Principal, agent 
 			}
 		}
 		config := db.UserConfig{AgentID: agent.AgentID, PrincipalID: principalID, ConnectionID: connectionID}
-		return s.choose(ctx, p, agent.Folder, agent.AgentSlug+" for "+caller.Name, config)
+		return s.Connections.Choices.Set(ctx, p, agent.Folder, agent.AgentSlug+" for "+caller.Name, config)
 	})
 	if err != nil {
 		return UserConfig{}, err
@@ -93,14 +96,14 @@ func (s *Service) SetUserConfig(ctx context.Context, p *access.Principal, agent 
 // Attachable lists the connections that a principal could set for an agent: their
 // own and, with Agents.Edit, the shared ones.
 func (s *Service) Attachable(ctx context.Context, p *access.Principal, agent Agent) (own, shared []Offer, err error) {
-	links, err := s.visibleLinks(ctx, p)
+	links, err := s.Connections.Visible(ctx, p)
 	for _, l := range links {
 		switch {
-		case l.bound != agent.planned().to:
-		case l.personal():
-			own = append(own, l.offer())
+		case l.Bound != agent.planned().to:
+		case l.Personal():
+			own = append(own, offerOf(l))
 		case p.Can(agent.Folder, access.AgentsEdit):
-			shared = append(shared, l.offer())
+			shared = append(shared, offerOf(l))
 		}
 	}
 	return own, shared, err
@@ -128,51 +131,14 @@ func (s *Service) findCaller(ctx context.Context, p *access.Principal, agent Age
 
 func (s *Service) checkChoice(ctx context.Context, p *access.Principal, agent Agent, principalID, connectionID string) error {
 	const field = "connectionId"
-	l, err := s.attachable(ctx, p, agent.Folder, field, connectionID, []Destination{agent.planned().to})
+	l, err := s.Connections.Attachable(ctx, p, agent.Folder, field, connectionID, []Destination{agent.planned().to})
 	switch {
 	case err != nil:
 		return err
-	case !l.personal():
+	case !l.Personal():
 		return p.Require(agent.Folder, access.AgentsEdit)
-	case !l.ownedBy(principalID):
-		return fault.Invalid(field, "%q is your personal connection, and serves nobody else. Choose a shared one.", l.row.Name)
+	case !l.OwnedBy(principalID):
+		return fault.Invalid(field, "%q is your personal connection, and serves nobody else. Choose a shared one.", l.Row.Name)
 	}
 	return nil
-}
-
-// replaceableChoice gives the connection that is set for a principal, if p may
-// undo that. Whoever could shed a shared one would fall back to the default,
-// which may allow more than they were meant to have.
-func (s *Service) replaceableChoice(ctx context.Context, p *access.Principal, folder *access.Folder, agentID, principalID string) (string, error) {
-	id, err := s.ownChoice(ctx, agentID, principalID)
-	if err != nil || id == "" || p.Can(folder, access.AgentsEdit) {
-		return id, err
-	}
-	assigned, err := s.isAssigned(ctx, agentID, principalID)
-	if assigned {
-		err = fault.New(fault.PermissionDenied,
-			"A shared connection is assigned to you for this agent, and changing that takes Agents.Edit. Ask the agent's administrator.")
-	}
-	return id, err
-}
-
-// choose stores a choice, or removes it if it names no connection.
-func (s *Service) choose(ctx context.Context, p *access.Principal, folder *access.Folder, object string, config db.UserConfig) (change.Entry, error) {
-	previous, err := s.replaceableChoice(ctx, p, folder, config.AgentID, config.PrincipalID)
-	if err != nil {
-		return change.Entry{}, err
-	}
-	entry := change.Entry{
-		TenantID: folder.TenantID, FolderID: folder.ID, Action: "user-config.attach", Object: object,
-		Before: UserConfigInput{&previous}, After: UserConfigInput{&config.ConnectionID},
-	}
-	if config.ConnectionID == "" {
-		entry.Action, err = "user-config.detach", s.DB.DeleteUserConfig(ctx, config.AgentID, config.PrincipalID)
-	} else {
-		err = s.DB.SetUserConfig(ctx, config)
-	}
-	if err != nil {
-		return change.Entry{}, err
-	}
-	return entry, s.DB.DeleteUnusedGrant(ctx, previous)
 }

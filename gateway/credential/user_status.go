@@ -8,6 +8,8 @@ import (
 
 	"portico/db"
 	"portico/gateway/access"
+	"portico/gateway/credential/connection"
+	"portico/gateway/credential/oauth"
 	"portico/gateway/fault"
 )
 
@@ -35,7 +37,7 @@ func (s *survey) describe(ctx context.Context, caller db.Principal) (UserConfig,
 	c := UserConfig{PrincipalID: caller.ID, PrincipalName: caller.Name, PrincipalKind: caller.Kind, ConnectionID: own}
 	creds, failure := s.pick(ctx, s.agent.Target, own, caller.ID)
 	if c.Source = creds.Source; creds.link != nil {
-		c.ConnectionName, c.Personal = creds.link.row.Name, creds.link.personal()
+		c.ConnectionName, c.Personal = creds.link.Row.Name, creds.link.Personal()
 	}
 	barred, err := s.barredFromAssets(ctx, caller, creds)
 	if err != nil {
@@ -43,19 +45,19 @@ func (s *survey) describe(ctx context.Context, caller db.Principal) (UserConfig,
 	}
 	switch {
 	case !s.agent.Active:
-		c.Status, c.Detail = Inactive, "The agent is not active."
+		c.Status, c.Detail = connection.Inactive, "The agent is not active."
 	case c.Source == SourceNone:
-		c.Status, c.Detail = NeedsAuthentication, s.nothingSet(caller)
+		c.Status, c.Detail = connection.NeedsAuthentication, s.nothingSet(caller)
 	case failure == nil && barred:
-		c.Status, c.Detail = Unavailable, "A header of this agent refers to an asset, and this caller's role lacks Assets.View."
+		c.Status, c.Detail = connection.Unavailable, "A header of this agent refers to an asset, and this caller's role lacks Assets.View."
 	case failure == nil:
 		c.Status, c.Detail = s.readiness(ctx, creds)
 	case own == "" || !fault.Is(failure, fault.CredentialUnavailable):
-		c.Status, c.Detail = Unavailable, fault.From(failure).Message
-	case creds.link != nil && !creds.link.enabled:
-		c.Status, c.Detail = Inactive, "The connection is disabled."
+		c.Status, c.Detail = connection.Unavailable, fault.From(failure).Message
+	case creds.link != nil && !creds.link.Enabled:
+		c.Status, c.Detail = connection.Inactive, "The connection is disabled."
 	default:
-		c.Status, c.Detail = NeedsAuthentication, fault.From(failure).Message
+		c.Status, c.Detail = connection.NeedsAuthentication, fault.From(failure).Message
 	}
 	return c, nil
 }
@@ -63,7 +65,7 @@ func (s *survey) describe(ctx context.Context, caller db.Principal) (UserConfig,
 // barredFromAssets reports whether a caller may call the agent, but not read an
 // asset that the call would send.
 func (s *survey) barredFromAssets(ctx context.Context, caller db.Principal, creds Credentials) (bool, error) {
-	if !slices.ContainsFunc(s.agent.planned().referring, func(h referringHeader) bool { return !creds.link.replaces(h.name) }) {
+	if !slices.ContainsFunc(s.agent.planned().referring, func(h referringHeader) bool { return !creds.link.Replaces(h.name) }) {
 		return false, nil
 	}
 	if caller.ID == s.viewer.ID { // whose token may list groups that are not stored
@@ -83,39 +85,39 @@ func (s *survey) nothingSet(caller db.Principal) string {
 	return "Not connected yet."
 }
 
-func (s *survey) readiness(ctx context.Context, creds Credentials) (Status, string) {
+func (s *survey) readiness(ctx context.Context, creds Credentials) (connection.Status, string) {
 	err := s.addAssets(ctx, nil, s.agent.Target, &creds)
-	if err == nil && creds.link != nil && creds.link.Kind.usesTokens() {
-		if creds.link.personal() && !creds.link.ownedBy(s.viewer.ID) {
+	if err == nil && creds.link != nil && creds.link.UsesTokens() {
+		if creds.link.Personal() && !creds.link.OwnedBy(s.viewer.ID) {
 			return s.observe(ctx, creds.link)
 		}
 		err = s.probe(ctx, creds.link)
 	}
 	switch {
 	case err == nil:
-		return Active, ""
-	case creds.Source == SourceUserConnection && errors.Is(err, errNeedsAuthorization):
-		return NeedsAuthentication, "The connection must be authorized again."
+		return connection.Active, ""
+	case creds.Source == SourceUserConnection && errors.Is(err, oauth.ErrNeedsAuthorization):
+		return connection.NeedsAuthentication, "The connection must be authorized again."
 	}
-	return Unavailable, fault.From(err).Message
+	return connection.Unavailable, fault.From(err).Message
 }
 
 // observe is for another person's connection, which looking must not put to use.
-func (s *survey) observe(ctx context.Context, l *link) (Status, string) {
-	status, problem, err := s.storedStatus(ctx, l)
+func (s *survey) observe(ctx context.Context, l *connection.Link) (connection.Status, string) {
+	status, problem, err := s.Connections.StoredStatus(ctx, l)
 	if err != nil {
-		return Unavailable, fault.From(err).Message
+		return connection.Unavailable, fault.From(err).Message
 	}
 	return status, problem
 }
 
-func (s *survey) probe(ctx context.Context, l *link) error {
-	err, done := s.probes[l.row.ID]
+func (s *survey) probe(ctx context.Context, l *connection.Link) error {
+	err, done := s.probes[l.Row.ID]
 	if !done {
 		ctx, cancel := context.WithTimeout(ctx, probeTimeout)
 		defer cancel()
-		_, err = s.tokenProof(ctx, l)
-		s.probes[l.row.ID] = err
+		_, err = s.Connections.Proof(ctx, l)
+		s.probes[l.Row.ID] = err
 	}
 	return err
 }

@@ -8,7 +8,6 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"portico/gateway/access"
-	"portico/gateway/credential"
 	"portico/gateway/registry"
 )
 
@@ -30,9 +29,6 @@ type job struct {
 	doc Document
 	// cards are by the path of their agent.
 	cards map[string]*pendingCard
-	// google is the start of a connection with Portico's own Google credentials.
-	google    credential.ConnectionInput
-	googleErr error
 }
 
 type pendingCard struct {
@@ -52,7 +48,7 @@ func (s *Service) Apply(ctx context.Context, p *access.Principal, doc Document, 
 	}
 	j := &job{Service: s, Options: options, p: p, doc: doc, cards: map[string]*pendingCard{}}
 	if slices.ContainsFunc(doc.Folders, usesDefaultCredentials) {
-		j.google, j.googleErr = s.Credential.DefaultCredentialsInput(ctx, p)
+		s.Credential.Connections.PrefetchDefaultAccount(ctx, p)
 	}
 	for {
 		r := &pass{job: j, steps: []Step{}, listed: map[string]bool{}, unusable: map[string]bool{}}

@@ -3,10 +3,11 @@ package manifest
 import (
 	"cmp"
 	"context"
-	"slices"
 	"strings"
 
-	"portico/gateway/credential"
+	"portico/gateway/change"
+	"portico/gateway/credential/asset"
+	"portico/gateway/credential/connection"
 )
 
 func (r *pass) applyAssets(ctx context.Context, in *place) {
@@ -19,98 +20,88 @@ func (r *pass) applyAssets(ctx context.Context, in *place) {
 
 func (r *pass) applyAsset(ctx context.Context, in *place, path string, wanted Asset) {
 	wanted.Type = wanted.kind()
-	input := overlay(credential.AssetInput{Username: new(""), AllowedOrigins: &[]string{}}, wanted)
-	stored := find(in.held.assets, func(a credential.Asset) bool { return sameName(a.Name, wanted.Name) })
-	update := func(ctx context.Context) (credential.Asset, error) {
-		return r.Credential.UpdateAsset(ctx, r.p, in.Key, stored.ID, input)
+	step, stored := Step{Action: Create, Kind: kindAsset, Folder: in.Name, Name: wanted.Name}, asset.Asset{}
+	if found := find(in.held.assets, func(a asset.Asset) bool { return sameName(a.Name, wanted.Name) }); found != nil {
+		step.Action, stored = Update, *found
 	}
-	mistakes := len(r.mistakes)
-	settled := settle(ctx, r, entry[credential.Asset, Asset]{
-		path: path, step: Step{Kind: kindAsset, Folder: in.Name, Name: wanted.Name}, wanted: wanted, stored: stored, describe: describeAsset,
-		create: func(ctx context.Context) (credential.Asset, error) {
-			return r.Credential.CreateAsset(ctx, r.p, in.Key, input)
-		},
-		update: update,
-		secrets: func(ctx context.Context) (credential.Fingerprint, error) {
-			return r.Credential.AssetFingerprint(ctx, r.p, in.Key, stored.ID)
-		},
-	})
-	if settled == nil {
-		standIn(ctx, r, func(ctx context.Context) (credential.Asset, error) {
-			return r.Credential.CreateAsset(ctx, r.p, in.Key, credential.AssetInput{Name: input.Name, Value: []byte(`"stand-in"`)})
-		})
-	} else if len(r.mistakes) == mistakes && settled.Type.Secret() && !settled.EnteredByYou && hasValue(wanted) {
-		// The same value is no step of the plan, but whoever gives it may send it to the document's agents.
-		_, err := update(ctx)
-		r.ok(err)
+	draft := asset.Draft{Spec: asset.Spec(wanted), TypeGiven: true, OriginsGiven: true}
+	plan, err := r.Credential.Assets.PlanAsset(ctx, r.p, &in.Folder, stored.ID, change.To(draft))
+	if err != nil {
+		if r.blame(path, err); stored.ID == "" {
+			standIn(ctx, r, func(ctx context.Context) (asset.Asset, error) {
+				draft.Spec = asset.Spec{Name: wanted.Name, Value: "stand-in"}
+				return r.Credential.Assets.SaveAsset(ctx, r.p, in.Key, "", change.To(draft))
+			})
+		}
+		return
+	}
+	// The same value is no step of the plan, but whoever gives it may send it to the document's agents.
+	r.note(step, differing(describeAsset(stored), describeAsset(plan.Result.Asset)), plan.Result.SecretChanged)
+	r.ok(plan.Store(ctx, r.Hub, r.p.Actor()))
+}
+
+// note adds a step to the plan, unless it is an update of nothing.
+func (r *pass) note(step Step, fields []string, secretChanged bool) {
+	if step.Action == Update {
+		if step.Fields, step.Note = fields, ""; secretChanged {
+			step.Fields = append(fields, "secret")
+		}
+	}
+	if step.Action == Create || len(step.Fields) > 0 {
+		r.steps = append(r.steps, step)
 	}
 }
 
-func hasValue(a Asset) bool { return strings.TrimSpace(a.Value) != credential.Mask }
-
 // kind is the asset's type, however it was typed.
-func (a Asset) kind() credential.AssetType {
-	return cmp.Or(credential.AssetType(fold(string(a.Type))), credential.Secret)
+func (a Asset) kind() asset.Type {
+	return cmp.Or(asset.Type(fold(string(a.Type))), asset.Secret)
 }
 
 func (r *pass) applyConnections(ctx context.Context, in *place) {
 	for i, wanted := range in.wanted.Connections {
 		if path := item(in.path, "connections", i); r.list(path, kindConnection, in.ID, wanted.Name) {
-			refused := r.applyConnection(ctx, r.referencesAt(in, path), wanted) == nil
+			refused := !r.applyConnection(ctx, r.referencesAt(in, path), wanted)
 			r.unusable[identity(kindConnection, in.Name+"/"+wanted.Name)] = refused
 		}
 	}
 }
 
-func (r *pass) applyConnection(ctx context.Context, refs *references, wanted Connection) *credential.Connection {
+// applyConnection reports whether the connection then exists.
+func (r *pass) applyConnection(ctx context.Context, refs *references, wanted Connection) bool {
 	in := refs.in
-	if wanted.Kind = credential.Kind(fold(string(wanted.Kind))); !slices.Contains(credential.Kinds, wanted.Kind) {
+	if wanted.Kind = connection.Kind(fold(string(wanted.Kind))); wanted.Kind.Label() == "" {
 		r.mistake(refs.path+".kind", "Give the connection one of these kinds: %s.",
-			strings.Join(convert(credential.Kinds, func(kind credential.Kind) string { return string(kind) }), ", "))
-		return nil
+			strings.Join(convert(connection.Kinds(), func(kind connection.Kind) string { return string(kind) }), ", "))
+		return false
 	}
-	input, unavailable := refs.connectionInput(wanted)
+	spec := refs.connectionSpec(wanted)
 	if refs.unrouted {
-		return nil
+		return false
 	}
-	stored := find(in.held.connections, func(c credential.Connection) bool { return sameName(c.Name, wanted.Name) })
-	save := func(ctx context.Context) (credential.Connection, error) {
-		switch {
-		case unavailable != nil:
-			return credential.Connection{}, unavailable
-		case stored == nil:
-			return r.Credential.CreateConnection(ctx, r.p, in.Key, input)
-		}
-		return r.Credential.UpdateConnection(ctx, r.p, in.Key, stored.ID, input)
+	step, stored := Step{Action: Create, Kind: kindConnection, Folder: in.Name, Name: wanted.Name}, connection.Connection{}
+	if found := find(in.held.connections, func(c connection.Connection) bool { return sameName(c.Name, wanted.Name) }); found != nil {
+		step.Action, stored = Update, *found
 	}
-	step := Step{Kind: kindConnection, Folder: in.Name, Name: wanted.Name}
-	if wanted.Kind == credential.AuthorizationCode {
+	if wanted.Kind == connection.AuthorizationCode {
 		step.Note = "not yet authorized"
 	}
-	return settle(ctx, r, entry[credential.Connection, Connection]{
-		path: refs.path, step: step, wanted: wanted, stored: stored, describe: r.names.describeConnection, create: save, update: save,
-		secrets: func(ctx context.Context) (credential.Fingerprint, error) {
-			return r.Credential.ConnectionFingerprint(ctx, r.p, in.Key, stored.ID)
-		},
-	})
+	plan, err := r.Credential.Connections.PlanConnection(ctx, r.p, &in.Folder, stored.ID, change.To(spec))
+	if err != nil {
+		r.blame(refs.path, err)
+		return stored.ID != ""
+	}
+	describe := r.names.describeConnection
+	r.note(step, differing(describe(stored), describe(plan.Result.Connection)), plan.Result.SecretChanged)
+	return r.ok(plan.Store(ctx, r.Hub, r.p.Actor()))
 }
 
-// connectionInput sets every field, so that one the document leaves out is cleared.
-func (f *references) connectionInput(wanted Connection) (in credential.ConnectionInput, unavailable error) {
-	if wanted.UseDefaultCredentials {
-		in, unavailable = f.google, f.googleErr
+func (f *references) connectionSpec(wanted Connection) connection.Spec {
+	spec := connection.Spec{Name: wanted.Name, Enabled: isOn(wanted.Enabled), Config: connection.Config{
+		Kind: wanted.Kind, ServiceURL: wanted.ServiceURL, RelayID: f.relay("relay", wanted.Relay),
+		Settings: wanted.Settings, Secrets: wanted.Secrets,
+	}}
+	if spec.ShareRelay(); wanted.TokenRelay != nil {
+		spec.TokenRelayID = f.relay("tokenRelay", *wanted.TokenRelay)
 	}
-	for _, text := range in.Texts() {
-		*text = new("")
-	}
-	in.Enabled, in.Personal, in.UseDefaultCredentials = new(true), new(false), new(false)
-	in.Scopes, in.ExtraParams = &[]string{}, &map[string]string{}
-	in = overlay(in, wanted)
-	in.RelayID = new(f.relay("relay", wanted.Relay))
-	if wanted.TokenRelay != nil {
-		in.TokenRelayID = new(f.relay("tokenRelay", *wanted.TokenRelay))
-	} else if wanted.Kind.Has("tokenRelayId") {
-		in.TokenRelayID = in.RelayID
-	}
-	return in, unavailable
+	return spec
 }

@@ -7,7 +7,8 @@ import (
 
 	"portico/gateway/access"
 	"portico/gateway/change"
-	"portico/gateway/credential"
+	"portico/gateway/credential/asset"
+	"portico/gateway/credential/connection"
 	"portico/gateway/hosted"
 	"portico/gateway/registry"
 )
@@ -16,8 +17,8 @@ import (
 type contents struct {
 	members     []access.Member
 	groups      []access.Group
-	assets      []credential.Asset
-	connections []credential.Connection
+	assets      []asset.Asset
+	connections []connection.Connection
 	agents      []registry.Agent
 	hosted      []hosted.Agent
 }
@@ -30,13 +31,13 @@ func (s *Service) readContents(ctx context.Context, p *access.Principal, key str
 	c.groups, errs[1] = everyPage(func(page change.Page) (change.List[access.Group], error) {
 		return s.Access.ListGroups(ctx, p, key, page)
 	})
-	c.assets, errs[2] = everyPage(func(page change.Page) (change.List[credential.Asset], error) {
-		return s.Credential.ListAssets(ctx, p, key, page)
+	c.assets, errs[2] = everyPage(func(page change.Page) (change.List[asset.Asset], error) {
+		return s.Credential.Assets.ListAssets(ctx, p, key, page)
 	})
-	c.connections, errs[3] = everyPage(func(page change.Page) (change.List[credential.Connection], error) {
-		return s.Credential.ListConnections(ctx, p, key, page)
+	c.connections, errs[3] = everyPage(func(page change.Page) (change.List[connection.Connection], error) {
+		return s.Credential.Connections.ListConnections(ctx, p, key, page)
 	})
-	c.connections = slices.DeleteFunc(c.connections, func(c credential.Connection) bool { return c.Personal })
+	c.connections = slices.DeleteFunc(c.connections, func(c connection.Connection) bool { return c.Personal })
 	c.agents, errs[4] = everyPage(func(page change.Page) (change.List[registry.Agent], error) {
 		return s.Registry.ListAgents(ctx, p, key, registry.AgentFilter{}, page)
 	})

@@ -4,7 +4,8 @@ import (
 	"slices"
 
 	"portico/gateway/access"
-	"portico/gateway/credential"
+	"portico/gateway/credential/asset"
+	"portico/gateway/credential/connection"
 	"portico/gateway/guardrail"
 	"portico/gateway/hosted"
 	"portico/gateway/registry"
@@ -20,7 +21,12 @@ func describeRole(role access.Role) Role { return overlay(Role{}, role) }
 
 func describeFolder(folder access.Folder) Folder { return overlay(Folder{}, folder) }
 
-func describeAsset(asset credential.Asset) Asset { return overlay(Asset{}, asset) }
+func describeAsset(stored asset.Asset) Asset {
+	if len(stored.AllowedOrigins) == 0 {
+		stored.AllowedOrigins = nil
+	}
+	return Asset(stored.Spec)
+}
 
 func describeGroup(group access.Group) Member {
 	return Member{Group: group.Name, Issuer: group.Issuer, Role: group.Role}
@@ -43,8 +49,10 @@ func (c catalog) describeRelay(stored relay.Relay) Relay {
 	return described
 }
 
-func (c catalog) describeConnection(stored credential.Connection) Connection {
-	described := overlay(Connection{}, stored)
+func (c catalog) describeConnection(stored connection.Connection) Connection {
+	described := Connection{
+		Name: stored.Name, Kind: stored.Kind, ServiceURL: stored.ServiceURL, Settings: stored.Settings, Secrets: stored.Secrets,
+	}
 	described.Enabled, described.Relay = unlessOn(stored.Enabled), c.relayName(stored.RelayID)
 	if stored.Kind.Has("tokenRelayId") && stored.TokenRelayID != stored.RelayID {
 		described.TokenRelay = new(c.relayName(stored.TokenRelayID))

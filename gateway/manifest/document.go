@@ -1,7 +1,8 @@
 package manifest
 
 import (
-	"portico/gateway/credential"
+	"portico/gateway/credential/asset"
+	"portico/gateway/credential/connection"
 	"portico/gateway/guardrail"
 	"portico/gateway/hosted"
 	"portico/gateway/registry"
@@ -60,41 +61,19 @@ type Member struct {
 }
 
 // Asset is a named value.
-type Asset struct {
-	Name           string               `json:"name"`
-	Type           credential.AssetType `json:"type,omitempty"`
-	Username       string               `json:"username,omitempty"`
-	Value          string               `json:"value"`
-	AllowedOrigins []string             `json:"allowedOrigins,omitempty"`
-}
+type Asset asset.Spec
 
 // Connection is a shared connection.
 type Connection struct {
 	Name       string          `json:"name"`
-	Kind       credential.Kind `json:"kind"`
+	Kind       connection.Kind `json:"kind"`
 	Enabled    *bool           `json:"enabled,omitempty"`
 	ServiceURL string          `json:"serviceUrl"`
 	Relay      string          `json:"relay,omitempty"`
 	TokenRelay *string         `json:"tokenRelay,omitempty" doc:"By default the same as relay. Empty for none."`
 
-	KeyIn                 string            `json:"keyIn,omitempty"`
-	KeyName               string            `json:"keyName,omitempty"`
-	Username              string            `json:"username,omitempty"`
-	AuthorizationURL      string            `json:"authorizationUrl,omitempty"`
-	TokenURL              string            `json:"tokenUrl,omitempty"`
-	ClientID              string            `json:"clientId,omitempty"`
-	ClientAuth            string            `json:"clientAuth,omitempty"`
-	Scopes                []string          `json:"scopes,omitempty"`
-	Audience              string            `json:"audience,omitempty"`
-	ExtraParams           map[string]string `json:"extraParams,omitempty"`
-	Issuer                string            `json:"issuer,omitempty"`
-	Subject               string            `json:"subject,omitempty"`
-	KeyID                 string            `json:"keyId,omitempty"`
-	TokenType             string            `json:"tokenType,omitempty"`
-	UseDefaultCredentials bool              `json:"useDefaultCredentials,omitempty"`
-	CAPEM                 string            `json:"caPem,omitempty"`
-	ClientCertPEM         string            `json:"clientCertPem,omitempty"`
-	credential.Secrets
+	connection.Settings
+	connection.Secrets
 }
 
 // Agent is a remote agent. A name or a description that is left out is the

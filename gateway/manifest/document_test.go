@@ -7,7 +7,7 @@ import (
 	"testing"
 
 	"portico/gateway/access"
-	"portico/gateway/credential"
+	"portico/gateway/credential/connection"
 	"portico/gateway/guardrail"
 	"portico/gateway/hosted"
 	"portico/gateway/registry"
@@ -30,8 +30,7 @@ func jsonNames(value any) (names []string) {
 func TestDocumentHasEveryFieldOfTheAPI(t *testing.T) {
 	for _, pair := range [][2]any{
 		{registry.Spec{}, Agent{}},
-		{credential.ConnectionInput{}, Connection{}},
-		{credential.AssetInput{}, Asset{}},
+		{connection.Spec{}, Connection{}},
 		{guardrail.Rule{}, Guardrail{}},
 		{guardrail.JudgeModel{}, Judge{}},
 		{hosted.Spec{}, HostedAgent{}},
@@ -48,8 +47,8 @@ func TestDocumentHasEveryFieldOfTheAPI(t *testing.T) {
 }
 
 func TestEverySecretOfAConnectionIsASecretField(t *testing.T) {
-	got := convert(connectionSecrets(&credential.Secrets{}), func(secret connectionSecret) string { return secret.field })
-	if want := jsonNames(credential.Secrets{}); !slices.Equal(got, want) {
+	got := convert(connectionSecrets(&connection.Secrets{}), func(secret connectionSecret) string { return secret.field })
+	if want := jsonNames(connection.Secrets{}); !slices.Equal(got, want) {
 		t.Errorf("got %q, want %q", got, want)
 	}
 }

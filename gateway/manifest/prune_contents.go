@@ -47,7 +47,7 @@ func (r *pass) leftCredentials(folder access.Folder, held contents) (left []*lef
 				step:   Step{Kind: kindConnection, Folder: folder.Name, Name: connection.Name},
 				needed: func(ctx context.Context) (string, error) { return r.connectionNeeded(ctx, connection.ID) },
 				remove: func(ctx context.Context) error {
-					return r.Credential.DeleteConnection(ctx, r.p, folder.Key, connection.ID)
+					return r.Credential.Connections.DeleteConnection(ctx, r.p, folder.Key, connection.ID)
 				},
 			})
 		}
@@ -59,7 +59,9 @@ func (r *pass) leftCredentials(folder access.Folder, held contents) (left []*lef
 				needed: func(ctx context.Context) (string, error) {
 					return r.usedBy(ctx, db.AssetRef(folder.ID, strings.ToLower(asset.Name)))
 				},
-				remove: func(ctx context.Context) error { return r.Credential.DeleteAsset(ctx, r.p, folder.Key, asset.ID) },
+				remove: func(ctx context.Context) error {
+					return r.Credential.Assets.DeleteAsset(ctx, r.p, folder.Key, asset.ID)
+				},
 			})
 		}
 	}

@@ -1,6 +1,6 @@
 package manifest
 
-import "portico/gateway/credential"
+import "portico/gateway/credential/connection"
 
 // SecretField is a place in a document that may hold a secret.
 type SecretField struct {
@@ -15,14 +15,14 @@ type SecretField struct {
 func (d *Document) SecretFields() (fields []SecretField) {
 	for i := range d.Folders {
 		folder, path := &d.Folders[i], item("", "folders", i)
-		for j, asset := range folder.Assets {
-			if asset.kind().Secret() {
-				fields = append(fields, SecretField{item(path, "assets", j) + ".value", []string{kindAsset, folder.Name, asset.Name}, &folder.Assets[j].Value})
+		for j, a := range folder.Assets {
+			if a.kind().Secret() {
+				fields = append(fields, SecretField{item(path, "assets", j) + ".value", []string{kindAsset, folder.Name, a.Name}, &folder.Assets[j].Value})
 			}
 		}
-		for j, connection := range folder.Connections {
+		for j, c := range folder.Connections {
 			for _, secret := range connectionSecrets(&folder.Connections[j].Secrets) {
-				owner := []string{kindConnection, folder.Name, connection.Name, secret.words}
+				owner := []string{kindConnection, folder.Name, c.Name, secret.words}
 				fields = append(fields, SecretField{item(path, "connections", j) + "." + secret.field, owner, secret.value})
 			}
 		}
@@ -41,7 +41,7 @@ type connectionSecret struct {
 	value        *string
 }
 
-func connectionSecrets(s *credential.Secrets) []connectionSecret {
+func connectionSecrets(s *connection.Secrets) []connectionSecret {
 	return []connectionSecret{
 		{"token", "token", &s.Token},
 		{"apiKey", "api key", &s.APIKey},

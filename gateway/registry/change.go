@@ -64,8 +64,8 @@ func (s *Service) PlanAgent(
 func (s *Service) planRevision(
 	ctx context.Context, p *access.Principal, action string, stored, next record,
 ) (plan change.Plan[Agent], err error) {
-	before, after := stored.sending(), next.sending()
-	if err := errors.Join(s.Credential.CheckAssets(ctx, p, next.folder, before, after), s.encode(&next)); err != nil {
+	bindAssets, err := s.Credential.PlanBindings(ctx, p, next.folder, next.row.ID, stored.sending(), next.sending())
+	if err := errors.Join(err, s.encode(&next)); err != nil {
 		return plan, err
 	}
 	write := s.DB.CreateAgent
@@ -85,7 +85,7 @@ func (s *Service) planRevision(
 				return err
 			}
 		}
-		return s.Credential.BindAssets(ctx, p, next.folder, next.row.ID, before, after)
+		return bindAssets(ctx)
 	}
 	return plan, nil
 }

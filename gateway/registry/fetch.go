@@ -11,8 +11,8 @@ import (
 	"strings"
 
 	"portico/gateway/card"
-	"portico/gateway/credential"
 	"portico/gateway/fault"
+	"portico/gateway/input"
 	"portico/gateway/wire"
 	"portico/gateway/wire/rawjson"
 )
@@ -150,7 +150,7 @@ func withoutSecrets(published []byte, secrets []string, endpoints []card.Endpoin
 			return strings.Contains(address, secret) || strings.Contains(e.Tenant, secret)
 		})
 		if len(secret) >= shortestSecret && !routes {
-			published = bytes.ReplaceAll(published, []byte(secret), []byte(credential.Mask))
+			published = bytes.ReplaceAll(published, []byte(secret), []byte(input.Mask))
 		}
 	}
 	return published

@@ -10,6 +10,8 @@ import (
 	"portico/gateway/access"
 	"portico/gateway/card"
 	"portico/gateway/credential"
+	"portico/gateway/credential/asset"
+	"portico/gateway/credential/connection"
 	"portico/gateway/guardrail"
 	"portico/gateway/hosted"
 	"portico/gateway/limit"
@@ -50,15 +52,15 @@ var schemaNames = map[reflect.Type]string{
 	reflect.TypeFor[card.Override](): "CardOverride",
 	reflect.TypeFor[card.Scheme]():   "CardScheme",
 
-	reflect.TypeFor[credential.Asset]():           "CredentialAsset",
-	reflect.TypeFor[credential.AssetInput]():      "CredentialAssetInput",
-	reflect.TypeFor[credential.Connection]():      "CredentialConnection",
-	reflect.TypeFor[credential.ConnectionInput](): "CredentialConnectionInput",
-	reflect.TypeFor[credential.Destination]():     "CredentialDestination",
-	reflect.TypeFor[credential.Header]():          "CredentialHeader",
-	reflect.TypeFor[credential.Trial]():           "CredentialTrial",
-	reflect.TypeFor[credential.UserConfig]():      "CredentialUserConfig",
-	reflect.TypeFor[credential.UserConfigInput](): "CredentialUserConfigInput",
+	reflect.TypeFor[asset.Asset]():            "CredentialAsset",
+	reflect.TypeFor[assetInput]():             "CredentialAssetInput",
+	reflect.TypeFor[connection.Connection]():  "CredentialConnection",
+	reflect.TypeFor[connectionInput]():        "CredentialConnectionInput",
+	reflect.TypeFor[credential.Header]():      "CredentialHeader",
+	reflect.TypeFor[connection.Trial]():       "CredentialTrial",
+	reflect.TypeFor[credential.UserConfig]():  "CredentialUserConfig",
+	reflect.TypeFor[connection.Choice]():      "CredentialUserConfigInput",
+	reflect.TypeFor[credential.Destination](): "CredentialDestination",
 
 	reflect.TypeFor[guardrail.JudgeModel](): "GuardrailJudgeModel",
 	reflect.TypeFor[guardrail.Rule]():       "GuardrailRule",

@@ -1,11 +1,13 @@
 package api
 
 import (
+	"cmp"
 	"context"
 
 	"portico/gateway/access"
 	"portico/gateway/change"
 	"portico/gateway/credential"
+	"portico/gateway/credential/connection"
 )
 
 // UserConfigPath is embedded by the input of a route for one principal's configuration.
@@ -23,7 +25,7 @@ type userConfigListInput struct {
 
 type userConfigInput struct {
 	UserConfigPath
-	Body credential.UserConfigInput
+	Body connection.Choice
 }
 
 func (a *API) userConfigRoutes() {
@@ -59,7 +61,7 @@ func (a *API) setUserConfig(ctx context.Context, p *access.Principal, in *userCo
 	if err != nil {
 		return credential.UserConfig{}, err
 	}
-	return a.Credential.SetUserConfig(ctx, p, agent, in.principal(p), in.Body)
+	return a.Credential.SetUserConfig(ctx, p, agent, in.principal(p), *cmp.Or(in.Body.ConnectionID, new("")))
 }
 
 func (in UserConfigPath) principal(caller *access.Principal) string {

@@ -1,14 +1,14 @@
 package console
 
 import (
-	"encoding/json"
 	"errors"
 	"strings"
 
 	"github.com/labstack/echo/v4"
 
 	"portico/gateway/access"
-	"portico/gateway/credential"
+	"portico/gateway/change"
+	"portico/gateway/credential/asset"
 	"portico/gateway/fault"
 	"portico/gateway/relay"
 	"portico/web/templates/credentials"
@@ -16,7 +16,7 @@ import (
 )
 
 func (h *Handler) listAssets(c echo.Context) error {
-	list, err := h.Credential.ListAssets(c.Request().Context(), principal(c), folderKey(c), credentialPage(c))
+	list, err := h.Credential.Assets.ListAssets(c.Request().Context(), principal(c), folderKey(c), credentialPage(c))
 	if err != nil {
 		return err
 	}
@@ -35,29 +35,28 @@ func (h *Handler) newAsset(c echo.Context) error {
 }
 
 func (h *Handler) createAsset(c echo.Context) error {
-	in, valueField := readAsset(readForm(c))
-	asset, err := h.Credential.CreateAsset(c.Request().Context(), principal(c), folderKey(c), in)
+	shown, err := h.saveAsset(c, asset.Asset{})
 	if err != nil {
-		return h.refuse(c, blameAssetValue(err, valueField), credentials.NewAsset())
+		return h.refuse(c, err, credentials.NewAsset())
 	}
-	return h.assetSaved(c, asset)
+	return h.assetSaved(c, shown)
 }
 
 func (h *Handler) showAsset(c echo.Context) error {
-	asset, relays, err := h.assetAndRelays(c)
+	shown, relays, err := h.assetAndRelays(c)
 	if err != nil {
 		return err
 	}
-	return h.render(c, credentials.EditAsset(asset, h.assetRights(c), relays, false))
+	return h.render(c, credentials.EditAsset(shown, h.assetRights(c), relays, false))
 }
 
-func (h *Handler) assetAndRelays(c echo.Context) (credential.Asset, []relay.Offer, error) {
-	asset, err := h.Credential.FindAsset(c.Request().Context(), principal(c), folderKey(c), c.Param("id"))
+func (h *Handler) assetAndRelays(c echo.Context) (asset.Asset, []relay.Offer, error) {
+	shown, err := h.Credential.Assets.FindAsset(c.Request().Context(), principal(c), folderKey(c), c.Param("id"))
 	if err != nil {
-		return asset, nil, err
+		return shown, nil, err
 	}
 	relays, err := h.Relay.Offered(c.Request().Context(), principal(c), folderKey(c))
-	return asset, relays, err
+	return shown, relays, err
 }
 
 func (h *Handler) updateAsset(c echo.Context) error {
@@ -65,31 +64,25 @@ func (h *Handler) updateAsset(c echo.Context) error {
 	if err != nil {
 		return err
 	}
-	f := readForm(c)
-	in, valueField := readAsset(f)
-	shown := strings.Join(stored.AllowedOrigins, " ")
-	if strings.Join(*in.AllowedOrigins, " ") == shown && f.Text(credentials.ConfirmedField) != shown {
-		in.AllowedOrigins = nil // The form filled them in, which is nobody's choice.
-	}
-	asset, err := h.Credential.UpdateAsset(c.Request().Context(), principal(c), folderKey(c), c.Param("id"), in)
+	shown, err := h.saveAsset(c, stored)
 	if err != nil {
-		page := credentials.EditAsset(stored, h.assetRights(c), relays, errors.Is(err, credential.ErrOriginsUnconfirmed))
-		return h.refuse(c, blameAssetValue(err, valueField), page)
+		page := credentials.EditAsset(stored, h.assetRights(c), relays, errors.Is(err, asset.ErrOriginsUnconfirmed))
+		return h.refuse(c, err, page)
 	}
-	return h.assetSaved(c, asset)
+	return h.assetSaved(c, shown)
 }
 
-func (h *Handler) assetSaved(c echo.Context, asset credential.Asset) error {
-	if len(asset.Waiting) > 0 {
-		return h.redirectWith(c, folderURL(c, "assets", asset.ID), ui.Flash{
+func (h *Handler) assetSaved(c echo.Context, shown asset.Asset) error {
+	if len(shown.Waiting) > 0 {
+		return h.redirectWith(c, folderURL(c, "assets", shown.ID), ui.Flash{
 			Tone: ui.Warning, Text: "Saved. Some agents that refer to it are not sent it until you approve them below.",
 		})
 	}
-	return h.redirect(c, folderURL(c, "assets"), "Saved. Refer to it in a header as "+asset.Reference())
+	return h.redirect(c, folderURL(c, "assets"), "Saved. Refer to it in a header as "+shown.Reference())
 }
 
 func (h *Handler) deleteAsset(c echo.Context) error {
-	if err := h.Credential.DeleteAsset(c.Request().Context(), principal(c), folderKey(c), c.Param("id")); err != nil {
+	if err := h.Credential.Assets.DeleteAsset(c.Request().Context(), principal(c), folderKey(c), c.Param("id")); err != nil {
 		return err
 	}
 	return h.redirect(c, folderURL(c, "assets"), "The asset is deleted.")
@@ -101,25 +94,34 @@ func (h *Handler) assetRights(c echo.Context) credentials.AssetRights {
 	}
 }
 
-// readAsset also says which of the form's inputs held the value.
-func readAsset(f form) (in credential.AssetInput, valueField string) {
-	kind := credential.AssetType(f.Text("type"))
-	switch {
-	case kind == credential.KeyValueList:
-		valueField = credentials.ListField
-	case kind.Secret():
-		valueField = "value"
-	default:
-		valueField = credentials.PlainField
-	}
-	value, _ := json.Marshal(f.Text(valueField)) // a string always encodes
-	return credential.AssetInput{
-		Name: f.String("name"), Type: &kind, Value: value, Username: f.String("username"), AllowedOrigins: new(f.Lines("allowedOrigins")),
-		Approve: credentials.Approved(f.List("approve")),
-	}, valueField
+// assetForm has an input for each sort of value.
+type assetForm struct {
+	asset.Spec
+	PlainValue       string   `json:"plainValue"`
+	ListValue        string   `json:"listValue"`
+	Approve          []string `json:"approve"`
+	ConfirmedOrigins string   `json:"confirmedOrigins"`
 }
 
-func blameAssetValue(err error, valueField string) error {
+// saveAsset blames a refused value on the input that held it.
+func (h *Handler) saveAsset(c echo.Context, stored asset.Asset) (asset.Asset, error) {
+	typed, readErr := decodeForm[assetForm](c)
+	valueField := "value"
+	if typed.Type == asset.KeyValueList {
+		valueField, typed.Value = credentials.ListField, typed.ListValue
+	} else if !typed.Type.Secret() {
+		valueField, typed.Value = credentials.PlainField, typed.PlainValue
+	}
+	// Origins that the form filled in are nobody's choice.
+	filledIn := strings.Join(stored.AllowedOrigins, " ")
+	draft := asset.Draft{
+		Spec: typed.Spec, Approve: credentials.Approved(typed.Approve), TypeGiven: true,
+		OriginsGiven: strings.Join(typed.AllowedOrigins, " ") != filledIn || typed.ConfirmedOrigins == filledIn,
+	}
+	if readErr != nil {
+		return stored, readErr
+	}
+	saved, err := h.Credential.Assets.SaveAsset(c.Request().Context(), principal(c), folderKey(c), stored.ID, change.To(draft))
 	var problems []error
 	for _, problem := range fault.All(err) {
 		if problem.Field == "value" {
@@ -127,5 +129,5 @@ func blameAssetValue(err error, valueField string) error {
 		}
 		problems = append(problems, problem)
 	}
-	return errors.Join(problems...)
+	return saved, errors.Join(problems...)
 }

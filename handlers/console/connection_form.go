@@ -7,8 +7,9 @@ import (
 	"github.com/labstack/echo/v4"
 
 	"portico/gateway/access"
-	"portico/gateway/credential"
+	"portico/gateway/credential/connection"
 	"portico/gateway/fault"
+	"portico/gateway/input"
 	"portico/web/templates/credentials"
 )
 
@@ -25,24 +26,19 @@ func (h *Handler) newConnection(c echo.Context) error {
 }
 
 func (h *Handler) createConnection(c echo.Context) error {
-	f := readForm(c)
-	page, err := h.blankConnectionForm(c, f.values)
+	posted, _ := c.FormParams() // Saving reports a form that cannot be read.
+	page, err := h.blankConnectionForm(c, posted)
 	if err != nil {
 		return err
 	}
-	var connection credential.Connection
-	in, err := readConnection(f)
-	if err == nil {
-		in.Personal = f.Bool("personal")
-		connection, err = h.Credential.CreateConnection(c.Request().Context(), principal(c), folderKey(c), in)
-	}
+	made, err := h.saveConnection(c, "")
 	if err != nil {
 		return h.refuse(c, err, credentials.NewConnection(page))
 	}
 	if page.ForAgent != "" {
-		return h.attachNewConnection(c, page.ForAgent, connection)
+		return h.attachNewConnection(c, page.ForAgent, made)
 	}
-	return h.redirect(c, folderURL(c, "connections", connection.ID), "Saved. Choose it on an agent's form to use it.")
+	return h.redirect(c, folderURL(c, "connections", made.ID), "Saved. Choose it on an agent's form to use it.")
 }
 
 func (h *Handler) updateConnection(c echo.Context) error {
@@ -50,11 +46,7 @@ func (h *Handler) updateConnection(c echo.Context) error {
 	if err != nil {
 		return err
 	}
-	in, err := readConnection(readForm(c))
-	if err == nil {
-		_, err = h.Credential.UpdateConnection(c.Request().Context(), principal(c), folderKey(c), page.ID, in)
-	}
-	if err != nil {
+	if _, err := h.saveConnection(c, page.ID); err != nil {
 		return h.refuse(c, err, credentials.EditConnection(page))
 	}
 	return h.redirect(c, folderURL(c, "connections", page.ID), "Saved.")
@@ -66,46 +58,54 @@ func (h *Handler) blankConnectionForm(c echo.Context, given url.Values) (credent
 			return credentials.ConnectionForm{}, err
 		}
 	}
-	page, err := h.connectionForm(c, credential.Connection{Name: given.Get("name"), Settings: credential.Settings{
-		Kind: credential.Kind(given.Get("kind")), ServiceURL: given.Get("serviceUrl"), RelayID: given.Get("relayId"),
-		KeyIn: given.Get("keyIn"), KeyName: given.Get("keyName"), TokenURL: given.Get("tokenUrl"),
-		AuthorizationURL: given.Get("authorizationUrl"), Scopes: strings.Fields(given.Get("scopes")),
-	}})
+	var blank connection.Connection
+	blank.Name, blank.Config = given.Get("name"), connection.Config{
+		Kind: connection.Kind(given.Get("kind")), ServiceURL: given.Get("serviceUrl"), RelayID: given.Get("relayId"),
+		Settings: connection.Settings{
+			KeyIn: given.Get("keyIn"), KeyName: given.Get("keyName"), TokenURL: given.Get("tokenUrl"),
+			AuthorizationURL: given.Get("authorizationUrl"), Scopes: strings.Fields(given.Get("scopes")),
+		},
+	}
+	page, err := h.connectionForm(c, blank)
 	page.ForAgent = given.Get("agent")
 	return page, err
 }
 
 func (h *Handler) storedConnectionForm(c echo.Context) (credentials.ConnectionForm, error) {
-	connection, err := h.Credential.FindConnection(c.Request().Context(), principal(c), folderKey(c), c.Param("id"))
+	shown, err := h.Credential.Connections.FindConnection(c.Request().Context(), principal(c), folderKey(c), c.Param("id"))
 	if err != nil {
 		return credentials.ConnectionForm{}, err
 	}
-	return h.connectionForm(c, connection)
+	return h.connectionForm(c, shown)
 }
 
-func (h *Handler) connectionForm(c echo.Context, connection credential.Connection) (credentials.ConnectionForm, error) {
+func (h *Handler) connectionForm(c echo.Context, shown connection.Connection) (credentials.ConnectionForm, error) {
 	relays, err := h.Relay.Offered(c.Request().Context(), principal(c), folderKey(c))
 	return credentials.ConnectionForm{
-		Connection: connection, Relays: relays, RedirectURI: h.Credential.RedirectURI(),
+		Connection: shown, Relays: relays, RedirectURI: h.Credential.Connections.RedirectURI(),
 		MayShare:                 h.mayInFolder(c, access.ConnectionsCreate),
-		MayUseDefaultCredentials: h.Credential.OffersDefaultCredentials(principal(c)),
+		MayUseDefaultCredentials: h.Credential.Connections.OffersDefaultCredentials(principal(c)),
 	}, err
 }
 
-func readConnection(f form) (credential.ConnectionInput, error) {
-	in := credential.ConnectionInput{
-		Name: f.String("name"), Kind: new(credential.Kind(f.Text("kind"))), Scopes: new(f.Lines("scopes")),
-		UseDefaultCredentials: f.Bool("useDefaultCredentials"), ExtraParams: &map[string]string{},
-	}
-	for name, field := range in.Texts() {
-		*field = f.Raw(name)
-	}
-	for i, line := range f.Lines("extraParams") {
+func (h *Handler) saveConnection(c echo.Context, id string) (connection.Connection, error) {
+	typed, err := decodeForm[struct {
+		connection.Spec
+		ParamLines []string `json:"extraParams"`
+	}](c)
+	typed.ExtraParams = map[string]string{}
+	for i, line := range typed.ParamLines {
 		name, value, found := strings.Cut(line, "=")
-		if !found {
-			return in, fault.Invalid("extraParams", "Line %d has no =. Write each parameter as name=value.", i+1)
+		if !found && err == nil {
+			err = fault.Invalid("extraParams", "Line %d has no =. Write each parameter as name=value.", i+1)
 		}
-		(*in.ExtraParams)[strings.TrimSpace(name)] = strings.TrimSpace(value)
+		typed.ExtraParams[input.Trim(name)] = input.Trim(value)
 	}
-	return in, f.Err()
+	return h.Credential.Connections.SaveConnection(c.Request().Context(), principal(c), folderKey(c), id,
+		func(spec *connection.Spec) error {
+			if spec.Name, spec.Config = typed.Name, typed.Config; id == "" {
+				spec.Personal = typed.Personal
+			}
+			return err
+		})
 }

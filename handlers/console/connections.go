@@ -4,13 +4,13 @@ import (
 	"github.com/labstack/echo/v4"
 
 	"portico/gateway/access"
-	"portico/gateway/credential"
+	"portico/gateway/credential/connection"
 	"portico/web/templates/credentials"
 	"portico/web/templates/ui"
 )
 
 func (h *Handler) listConnections(c echo.Context) error {
-	list, err := h.Credential.ListConnections(c.Request().Context(), principal(c), folderKey(c), credentialPage(c))
+	list, err := h.Credential.Connections.ListConnections(c.Request().Context(), principal(c), folderKey(c), credentialPage(c))
 	if err != nil {
 		return err
 	}
@@ -28,17 +28,20 @@ func (h *Handler) showConnection(c echo.Context) error {
 
 func (h *Handler) switchConnection(enabled bool, outcome string) echo.HandlerFunc {
 	return func(c echo.Context) error {
-		connection, err := h.Credential.UpdateConnection(c.Request().Context(), principal(c), folderKey(c), c.Param("id"),
-			credential.ConnectionInput{Enabled: &enabled})
+		saved, err := h.Credential.Connections.SaveConnection(c.Request().Context(), principal(c), folderKey(c),
+			c.Param("id"), func(spec *connection.Spec) error {
+				spec.Enabled = enabled
+				return nil
+			})
 		if err != nil {
 			return err
 		}
-		return h.redirect(c, folderURL(c, "connections", connection.ID), connection.Name+" "+outcome)
+		return h.redirect(c, folderURL(c, "connections", saved.ID), saved.Name+" "+outcome)
 	}
 }
 
 func (h *Handler) testConnection(c echo.Context) error {
-	trial, err := h.Credential.TestConnection(c.Request().Context(), principal(c), folderKey(c), c.Param("id"))
+	trial, err := h.Credential.Connections.TestConnection(c.Request().Context(), principal(c), folderKey(c), c.Param("id"))
 	if err != nil {
 		return err
 	}
@@ -50,14 +53,14 @@ func (h *Handler) testConnection(c echo.Context) error {
 }
 
 func (h *Handler) deleteConnection(c echo.Context) error {
-	if err := h.Credential.DeleteConnection(c.Request().Context(), principal(c), folderKey(c), c.Param("id")); err != nil {
+	if err := h.Credential.Connections.DeleteConnection(c.Request().Context(), principal(c), folderKey(c), c.Param("id")); err != nil {
 		return err
 	}
 	return h.redirect(c, folderURL(c, "connections"), "The connection is deleted.")
 }
 
 func (h *Handler) authorizeConnection(c echo.Context) error {
-	provider, err := h.Credential.BeginAuthorization(c.Request().Context(), principal(c), folderKey(c), c.Param("id"),
+	provider, err := h.Credential.Connections.BeginAuthorization(c.Request().Context(), principal(c), folderKey(c), c.Param("id"),
 		folderURL(c, "connections", c.Param("id")))
 	if err != nil {
 		return err
@@ -66,7 +69,7 @@ func (h *Handler) authorizeConnection(c echo.Context) error {
 }
 
 func (h *Handler) finishAuthorization(c echo.Context) error {
-	result, err := h.Credential.FinishAuthorization(c.Request().Context(), principal(c), credential.Callback{
+	result, err := h.Credential.Connections.FinishAuthorization(c.Request().Context(), principal(c), connection.Callback{
 		State: c.QueryParam("state"), Code: c.QueryParam("code"), Error: c.QueryParam("error"), ErrorDescription: c.QueryParam("error_description"),
 	})
 	switch {

@@ -7,7 +7,7 @@ import (
 
 	"portico/gateway/access"
 	"portico/gateway/change"
-	"portico/gateway/credential"
+	"portico/gateway/credential/connection"
 	"portico/web/templates/credentials"
 )
 
@@ -23,7 +23,7 @@ func (h *Handler) credentialRoutes(e *echo.Echo, pages *echo.Group) {
 	pages.POST(connections+"/:id/test", h.testConnection)
 	pages.POST(connections+"/:id/authorize", h.authorizeConnection)
 	pages.POST(connections+"/:id/delete", h.deleteConnection)
-	e.GET(credential.CallbackPath, h.finishAuthorization, h.identity.RequireUser)
+	e.GET(connection.CallbackPath, h.finishAuthorization, h.identity.RequireUser)
 
 	pages.GET(assets, h.listAssets)
 	pages.GET(assets+"/new", h.newAsset)

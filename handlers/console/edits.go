@@ -42,9 +42,9 @@ func (h *Handler) findEdited(ctx context.Context, c echo.Context) (any, error) {
 	case "/traces/retention":
 		return h.Trace.FindRetention(ctx, p)
 	case "/folders/:key/assets/:id":
-		return h.Credential.FindAsset(ctx, p, folder, id)
+		return h.Credential.Assets.FindAsset(ctx, p, folder, id)
 	case "/folders/:key/connections/:id":
-		return h.Credential.FindConnection(ctx, p, folder, id)
+		return h.Credential.Connections.FindConnection(ctx, p, folder, id)
 	case "/folders/:key/agents/:slug/edit":
 		return h.Registry.FindAgent(ctx, p, folder, agentSlug(c))
 	case "/folders/:key/hosted-agents/:release/edit":

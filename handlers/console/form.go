@@ -11,8 +11,8 @@ import (
 
 	"github.com/labstack/echo/v4"
 
-	"portico/gateway/credential"
 	"portico/gateway/fault"
+	"portico/gateway/input"
 	"portico/web/templates/ui"
 )
 
@@ -38,7 +38,7 @@ func (f form) keepStoredSecrets() {
 	for _, key := range slices.Collect(maps.Keys(f.values)) {
 		name, stored := strings.CutSuffix(key, ui.StoredSuffix)
 		if stored && f.Text(name) == "" && !f.values.Has(name+ui.RemoveSuffix) {
-			f.values.Set(name, credential.Mask)
+			f.values.Set(name, input.Mask)
 		}
 	}
 }

@@ -4,7 +4,7 @@ import (
 	"github.com/labstack/echo/v4"
 
 	"portico/gateway/access"
-	"portico/gateway/credential"
+	"portico/gateway/credential/connection"
 	"portico/gateway/fault"
 	"portico/web/templates/credentials"
 	"portico/web/templates/hostedagents"
@@ -38,7 +38,7 @@ func (h *Handler) showMyConnections(c echo.Context) error {
 	if err != nil {
 		return err
 	}
-	own, err := h.Credential.OwnConnections(c.Request().Context(), principal(c))
+	own, err := h.Credential.Connections.OwnConnections(c.Request().Context(), principal(c))
 	if err != nil {
 		return err
 	}
@@ -63,9 +63,9 @@ func (h *Handler) setUserConfig(c echo.Context) error {
 }
 
 // attachNewConnection finishes "New personal connection" on an agent's card.
-func (h *Handler) attachNewConnection(c echo.Context, slug string, connection credential.Connection) error {
-	if err := h.chooseConnection(c, slug, principal(c).ID, connection.ID); err != nil {
-		return h.redirectError(c, folderURL(c, "connections", connection.ID), err)
+func (h *Handler) attachNewConnection(c echo.Context, slug string, made connection.Connection) error {
+	if err := h.chooseConnection(c, slug, principal(c).ID, made.ID); err != nil {
+		return h.redirectError(c, folderURL(c, "connections", made.ID), err)
 	}
 	return h.redirect(c, consoleURL(c, "my-connections"), "Saved and attached.")
 }
@@ -74,7 +74,7 @@ func (h *Handler) chooseConnection(c echo.Context, slug, principalID, connection
 	ctx, p := c.Request().Context(), principal(c)
 	agent, err := h.Registry.CredentialsOf(ctx, p, folderKey(c), slug)
 	if err == nil {
-		_, err = h.Credential.SetUserConfig(ctx, p, agent, principalID, credential.UserConfigInput{ConnectionID: &connectionID})
+		_, err = h.Credential.SetUserConfig(ctx, p, agent, principalID, connectionID)
 	}
 	return err
 }

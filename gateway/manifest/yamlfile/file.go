@@ -18,7 +18,7 @@ import (
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 
-	"portico/gateway/credential"
+	"portico/gateway/input"
 	"portico/gateway/manifest"
 )
 
@@ -114,7 +114,7 @@ func (f *File) Blame(path, message string) {
 		return
 	}
 	// The server speaks of the mask that was sent in the variable's place.
-	if name := f.unset[path]; name != "" && strings.Contains(message, credential.Mask) {
+	if name := f.unset[path]; name != "" && strings.Contains(message, input.Mask) {
 		message = fmt.Sprintf("The variable %s is not set, and no secret is stored here yet. Set it.", name)
 	} else if name != "" {
 		message = fmt.Sprintf("The variable %s is not set. %s", name, message)

@@ -8,7 +8,7 @@ import (
 	"strings"
 	"unicode"
 
-	"portico/gateway/credential"
+	"portico/gateway/input"
 	"portico/gateway/manifest"
 )
 
@@ -30,7 +30,7 @@ func (f *File) Expand(getenv func(string) string) {
 			f.Blame(field.Path, "A variable is expanded only as the whole value. Move the text around "+match[0]+" into the variable.")
 			f.unread[field.Path] = true
 		case strings.TrimSpace(getenv(match[1])) == "":
-			*field.Value, f.unset[field.Path] = credential.Mask, match[1]
+			*field.Value, f.unset[field.Path] = input.Mask, match[1]
 		default:
 			*field.Value = strings.ReplaceAll(getenv(match[1]), "\r\n", "\n")
 		}
@@ -40,7 +40,7 @@ func (f *File) Expand(getenv func(string) string) {
 // nameSecrets replaces each mask with a variable that is named after its owner.
 // Owners whose names read alike all get a digest, so that none inherits another's variable.
 func nameSecrets(doc *manifest.Document) {
-	masked := slices.DeleteFunc(doc.SecretFields(), func(field manifest.SecretField) bool { return *field.Value != credential.Mask })
+	masked := slices.DeleteFunc(doc.SecretFields(), func(field manifest.SecretField) bool { return *field.Value != input.Mask })
 	alike := map[string]int{}
 	for _, field := range masked {
 		alike[readableName(field)]++

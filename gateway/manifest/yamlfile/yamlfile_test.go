@@ -11,8 +11,8 @@ import (
 	"golang.org/x/text/encoding/unicode"
 	"pgregory.net/rapid"
 
-	"portico/gateway/credential"
 	"portico/gateway/hosted"
+	"portico/gateway/input"
 	"portico/gateway/manifest"
 )
 
@@ -111,7 +111,7 @@ func TestVariableNamesAreStableAndUnique(t *testing.T) {
 	namesOf := func(assets ...string) (names []string) {
 		doc := &manifest.Document{Folders: []manifest.Folder{{Name: "Head Office"}}}
 		for _, name := range assets {
-			doc.Folders[0].Assets = append(doc.Folders[0].Assets, manifest.Asset{Name: name, Value: credential.Mask})
+			doc.Folders[0].Assets = append(doc.Folders[0].Assets, manifest.Asset{Name: name, Value: input.Mask})
 		}
 		nameSecrets(doc)
 		for _, field := range doc.SecretFields() {
@@ -144,7 +144,7 @@ func TestOnlyWholeSecretsAreExpanded(t *testing.T) {
 	for _, asset := range folder.Assets {
 		got = append(got, asset.Value)
 	}
-	if diff := cmp.Diff([]string{"${SET}", "a${SET}", credential.Mask, "Bearer ${SET}", "${SET}"}, got); diff != "" {
+	if diff := cmp.Diff([]string{"${SET}", "a${SET}", input.Mask, "Bearer ${SET}", "${SET}"}, got); diff != "" {
 		t.Error(diff)
 	}
 	if mistakes := file.Mistakes(); len(mistakes) != 1 || mistakes[0].Line != 6 {

@@ -6,14 +6,15 @@ import (
 	"strings"
 
 	"portico/gateway/credential"
+	"portico/gateway/credential/asset"
 	"portico/gateway/relay"
 	"portico/web/templates/ui"
 )
 
 // permittedPlaces are an asset's destinations, and the allowed origins that it has not gone to yet.
-func permittedPlaces(asset credential.Asset) []credential.Destination {
-	places := slices.Clone(asset.SentTo)
-	for _, origin := range asset.AllowedOrigins {
+func permittedPlaces(a asset.Asset) []credential.Destination {
+	places := slices.Clone(a.SentTo)
+	for _, origin := range a.AllowedOrigins {
 		if !slices.ContainsFunc(places, func(to credential.Destination) bool { return to.Origin == origin }) {
 			places = append(places, credential.Destination{Origin: origin})
 		}
@@ -31,9 +32,9 @@ func destinationName(to credential.Destination, relays []relay.Offer) string {
 	return to.Origin + " through a relay that this folder can no longer use"
 }
 
-func approvalOptions(asset credential.Asset, relays []relay.Offer) []ui.Option {
-	options := make([]ui.Option, len(asset.Waiting))
-	for i, to := range asset.Waiting {
+func approvalOptions(a asset.Asset, relays []relay.Offer) []ui.Option {
+	options := make([]ui.Option, len(a.Waiting))
+	for i, to := range a.Waiting {
 		options[i] = ui.Option{Value: to.Origin + " " + to.RelayID, Label: destinationName(to, relays)}
 	}
 	return options

@@ -10,7 +10,7 @@ import "github.com/a-h/templ"
 import templruntime "github.com/a-h/templ/runtime"
 
 import (
-	"portico/gateway/credential"
+	"portico/gateway/credential/asset"
 	"portico/gateway/relay"
 	"portico/web/templates/ui"
 	"slices"
@@ -20,13 +20,13 @@ import (
 // AssetRights are what the viewer may do with a folder's assets.
 type AssetRights struct{ Create, Edit, Delete bool }
 
-var assetTypeLabels = map[credential.AssetType]string{
-	credential.Secret: "Secret", credential.Text: "Text", credential.Bool: "Bool", credential.Integer: "Integer",
-	credential.Credential: "Credential", credential.WindowsCredential: "Windows Credential", credential.KeyValueList: "Key-value list",
+var assetTypeLabels = map[asset.Type]string{
+	asset.Secret: "Secret", asset.Text: "Text", asset.Bool: "Bool", asset.Integer: "Integer",
+	asset.Credential: "Credential", asset.WindowsCredential: "Windows Credential", asset.KeyValueList: "Key-value list",
 }
 
 // Assets lists a folder's assets.
-func Assets(assets []credential.Asset, may AssetRights, relays []relay.Offer, pages Pages) templ.Component {
+func Assets(assets []asset.Asset, may AssetRights, relays []relay.Offer, pages Pages) templ.Component {
 	return templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 		templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
 		if templ_7745c5c3_CtxErr := ctx.Err(); templ_7745c5c3_CtxErr != nil {
@@ -94,8 +94,8 @@ func Assets(assets []credential.Asset, may AssetRights, relays []relay.Offer, pa
 						}()
 					}
 					ctx = templ.InitializeContext(ctx)
-					for _, asset := range assets {
-						templ_7745c5c3_Err = assetRow(asset, may, relays).Render(ctx, templ_7745c5c3_Buffer)
+					for _, a := range assets {
+						templ_7745c5c3_Err = assetRow(a, may, relays).Render(ctx, templ_7745c5c3_Buffer)
 						if templ_7745c5c3_Err != nil {
 							return templ_7745c5c3_Err
 						}
@@ -125,7 +125,7 @@ func Assets(assets []credential.Asset, may AssetRights, relays []relay.Offer, pa
 	})
 }
 
-func assetRow(asset credential.Asset, may AssetRights, relays []relay.Offer) templ.Component {
+func assetRow(a asset.Asset, may AssetRights, relays []relay.Offer) templ.Component {
 	return templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 		templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
 		if templ_7745c5c3_CtxErr := ctx.Err(); templ_7745c5c3_CtxErr != nil {
@@ -142,12 +142,12 @@ func assetRow(asset credential.Asset, may AssetRights, relays []relay.Offer) tem
 		}
 		ctx = templ.InitializeContext(ctx)
 		ctx = templ.ClearChildren(ctx)
-		url := ui.FolderURL(ctx, "assets", asset.ID)
+		url := ui.FolderURL(ctx, "assets", a.ID)
 		templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 2, "<tr><td>")
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
-		templ_7745c5c3_Err = ui.Subject(asset.Name, url, asset.Reference()).Render(ctx, templ_7745c5c3_Buffer)
+		templ_7745c5c3_Err = ui.Subject(a.Name, url, a.Reference()).Render(ctx, templ_7745c5c3_Buffer)
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
@@ -156,9 +156,9 @@ func assetRow(asset credential.Asset, may AssetRights, relays []relay.Offer) tem
 			return templ_7745c5c3_Err
 		}
 		var templ_7745c5c3_Var6 string
-		templ_7745c5c3_Var6, templ_7745c5c3_Err = templ.JoinStringErrs(assetTypeLabels[asset.Type])
+		templ_7745c5c3_Var6, templ_7745c5c3_Err = templ.JoinStringErrs(assetTypeLabels[a.Type])
 		if templ_7745c5c3_Err != nil {
-			return templ.Error{Err: templ_7745c5c3_Err, FileName: `web/templates/credentials/assets.templ`, Line: 46, Col: 35}
+			return templ.Error{Err: templ_7745c5c3_Err, FileName: `web/templates/credentials/assets.templ`, Line: 46, Col: 31}
 		}
 		_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var6))
 		if templ_7745c5c3_Err != nil {
@@ -168,7 +168,7 @@ func assetRow(asset credential.Asset, may AssetRights, relays []relay.Offer) tem
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
-		templ_7745c5c3_Err = sentTo(asset, relays).Render(ctx, templ_7745c5c3_Buffer)
+		templ_7745c5c3_Err = sentTo(a, relays).Render(ctx, templ_7745c5c3_Buffer)
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
@@ -176,7 +176,7 @@ func assetRow(asset credential.Asset, may AssetRights, relays []relay.Offer) tem
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
-		templ_7745c5c3_Err = usedBy(asset.UsedBy).Render(ctx, templ_7745c5c3_Buffer)
+		templ_7745c5c3_Err = usedBy(a.UsedBy).Render(ctx, templ_7745c5c3_Buffer)
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
@@ -196,7 +196,7 @@ func assetRow(asset credential.Asset, may AssetRights, relays []relay.Offer) tem
 				}()
 			}
 			ctx = templ.InitializeContext(ctx)
-			templ_7745c5c3_Err = ui.MenuItem(ui.Action{Label: "Copy reference", Icon: "copy", Copy: asset.Reference()}).Render(ctx, templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = ui.MenuItem(ui.Action{Label: "Copy reference", Icon: "copy", Copy: a.Reference()}).Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
@@ -211,14 +211,14 @@ func assetRow(asset credential.Asset, may AssetRights, relays []relay.Offer) tem
 				return templ_7745c5c3_Err
 			}
 			if may.Delete {
-				templ_7745c5c3_Err = ui.MenuItem(deleteAction(url, asset.Name, asset.UsedBy, 0)).Render(ctx, templ_7745c5c3_Buffer)
+				templ_7745c5c3_Err = ui.MenuItem(deleteAction(url, a.Name, a.UsedBy, 0)).Render(ctx, templ_7745c5c3_Buffer)
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
 			}
 			return nil
 		})
-		templ_7745c5c3_Err = ui.Menu("Actions for "+asset.Name).Render(templ.WithChildren(ctx, templ_7745c5c3_Var7), templ_7745c5c3_Buffer)
+		templ_7745c5c3_Err = ui.Menu("Actions for "+a.Name).Render(templ.WithChildren(ctx, templ_7745c5c3_Var7), templ_7745c5c3_Buffer)
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
@@ -230,7 +230,7 @@ func assetRow(asset credential.Asset, may AssetRights, relays []relay.Offer) tem
 	})
 }
 
-func sentTo(asset credential.Asset, relays []relay.Offer) templ.Component {
+func sentTo(a asset.Asset, relays []relay.Offer) templ.Component {
 	return templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 		templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
 		if templ_7745c5c3_CtxErr := ctx.Err(); templ_7745c5c3_CtxErr != nil {
@@ -247,13 +247,13 @@ func sentTo(asset credential.Asset, relays []relay.Offer) templ.Component {
 		}
 		ctx = templ.InitializeContext(ctx)
 		ctx = templ.ClearChildren(ctx)
-		places := permittedPlaces(asset)
-		if asset.Unrestricted() {
+		places := permittedPlaces(a)
+		if a.Unrestricted() {
 			templ_7745c5c3_Err = ui.Badge(ui.Warning, "Any origin").Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
-		} else if len(places) == 0 && (len(asset.UsedBy) == 0 || len(asset.Waiting) > 0) {
+		} else if len(places) == 0 && (len(a.UsedBy) == 0 || len(a.Waiting) > 0) {
 			templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 9, "<div class=\"muted\">Nowhere yet</div>")
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
@@ -284,7 +284,7 @@ func sentTo(asset credential.Asset, relays []relay.Offer) templ.Component {
 				}
 			}
 		}
-		if len(asset.Waiting) > 0 {
+		if len(a.Waiting) > 0 {
 			templ_7745c5c3_Err = ui.Badge(ui.Warning, "Approval needed").Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
@@ -324,7 +324,7 @@ func NewAsset() templ.Component {
 				}()
 			}
 			ctx = templ.InitializeContext(ctx)
-			templ_7745c5c3_Err = assetForm(ui.FolderURL(ctx, "assets"), credential.Asset{Type: credential.Secret}, true, nil, false).Render(ctx, templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = assetForm(ui.FolderURL(ctx, "assets"), asset.Asset{Spec: asset.Spec{Type: asset.Secret}}, true, nil, false).Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
@@ -339,7 +339,7 @@ func NewAsset() templ.Component {
 }
 
 // EditAsset shows an asset, what uses it, and its form. With confirming, saving accepts the allowed origins.
-func EditAsset(asset credential.Asset, may AssetRights, relays []relay.Offer, confirming bool) templ.Component {
+func EditAsset(a asset.Asset, may AssetRights, relays []relay.Offer, confirming bool) templ.Component {
 	return templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 		templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
 		if templ_7745c5c3_CtxErr := ctx.Err(); templ_7745c5c3_CtxErr != nil {
@@ -356,7 +356,7 @@ func EditAsset(asset credential.Asset, may AssetRights, relays []relay.Offer, co
 		}
 		ctx = templ.InitializeContext(ctx)
 		ctx = templ.ClearChildren(ctx)
-		url := ui.FolderURL(ctx, "assets", asset.ID)
+		url := ui.FolderURL(ctx, "assets", a.ID)
 		templ_7745c5c3_Var13 := templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 			templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
 			templ_7745c5c3_Buffer, templ_7745c5c3_IsBuffer := templruntime.GetBuffer(templ_7745c5c3_W)
@@ -381,7 +381,7 @@ func EditAsset(asset credential.Asset, may AssetRights, relays []relay.Offer, co
 					}()
 				}
 				ctx = templ.InitializeContext(ctx)
-				templ_7745c5c3_Err = ui.CopyField("Reference", asset.Reference()).Render(ctx, templ_7745c5c3_Buffer)
+				templ_7745c5c3_Err = ui.CopyField("Reference", a.Reference()).Render(ctx, templ_7745c5c3_Buffer)
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
@@ -409,7 +409,7 @@ func EditAsset(asset credential.Asset, may AssetRights, relays []relay.Offer, co
 							}()
 						}
 						ctx = templ.InitializeContext(ctx)
-						templ_7745c5c3_Err = usedBy(asset.UsedBy).Render(ctx, templ_7745c5c3_Buffer)
+						templ_7745c5c3_Err = usedBy(a.UsedBy).Render(ctx, templ_7745c5c3_Buffer)
 						if templ_7745c5c3_Err != nil {
 							return templ_7745c5c3_Err
 						}
@@ -431,7 +431,7 @@ func EditAsset(asset credential.Asset, may AssetRights, relays []relay.Offer, co
 							}()
 						}
 						ctx = templ.InitializeContext(ctx)
-						templ_7745c5c3_Err = sentTo(asset, relays).Render(ctx, templ_7745c5c3_Buffer)
+						templ_7745c5c3_Err = sentTo(a, relays).Render(ctx, templ_7745c5c3_Buffer)
 						if templ_7745c5c3_Err != nil {
 							return templ_7745c5c3_Err
 						}
@@ -441,7 +441,7 @@ func EditAsset(asset credential.Asset, may AssetRights, relays []relay.Offer, co
 					if templ_7745c5c3_Err != nil {
 						return templ_7745c5c3_Err
 					}
-					if asset.Type.Secret() && !asset.Unrestricted() {
+					if a.Type.Secret() && !a.Unrestricted() {
 						templ_7745c5c3_Var18 := templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 							templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
 							templ_7745c5c3_Buffer, templ_7745c5c3_IsBuffer := templruntime.GetBuffer(templ_7745c5c3_W)
@@ -454,7 +454,7 @@ func EditAsset(asset credential.Asset, may AssetRights, relays []relay.Offer, co
 								}()
 							}
 							ctx = templ.InitializeContext(ctx)
-							if asset.EnteredByYou {
+							if a.EnteredByYou {
 								templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 13, "You entered the value, so it follows the agents that you point at it.")
 								if templ_7745c5c3_Err != nil {
 									return templ_7745c5c3_Err
@@ -484,13 +484,13 @@ func EditAsset(asset credential.Asset, may AssetRights, relays []relay.Offer, co
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
-			templ_7745c5c3_Err = assetForm(url, asset, may.Edit, relays, confirming).Render(ctx, templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = assetForm(url, a, may.Edit, relays, confirming).Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
 			return nil
 		})
-		templ_7745c5c3_Err = ui.Page(ui.Head{Title: asset.Name, Crumbs: crumb(ctx, "Assets", "assets"), Narrow: true, Actions: only(may.Delete, ui.Button(deleteAction(url, asset.Name, asset.UsedBy, 0)))}).Render(templ.WithChildren(ctx, templ_7745c5c3_Var13), templ_7745c5c3_Buffer)
+		templ_7745c5c3_Err = ui.Page(ui.Head{Title: a.Name, Crumbs: crumb(ctx, "Assets", "assets"), Narrow: true, Actions: only(may.Delete, ui.Button(deleteAction(url, a.Name, a.UsedBy, 0)))}).Render(templ.WithChildren(ctx, templ_7745c5c3_Var13), templ_7745c5c3_Buffer)
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
@@ -498,7 +498,7 @@ func EditAsset(asset credential.Asset, may AssetRights, relays []relay.Offer, co
 	})
 }
 
-func assetForm(action string, asset credential.Asset, editable bool, relays []relay.Offer, confirming bool) templ.Component {
+func assetForm(action string, a asset.Asset, editable bool, relays []relay.Offer, confirming bool) templ.Component {
 	return templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 		templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
 		if templ_7745c5c3_CtxErr := ctx.Err(); templ_7745c5c3_CtxErr != nil {
@@ -527,8 +527,8 @@ func assetForm(action string, asset credential.Asset, editable bool, relays []re
 				}()
 			}
 			ctx = templ.InitializeContext(ctx)
-			if asset.ID != "" {
-				templ_7745c5c3_Err = ui.Opened(asset).Render(ctx, templ_7745c5c3_Buffer)
+			if a.ID != "" {
+				templ_7745c5c3_Err = ui.Opened(a).Render(ctx, templ_7745c5c3_Buffer)
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
@@ -537,23 +537,23 @@ func assetForm(action string, asset credential.Asset, editable bool, relays []re
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
-			templ_7745c5c3_Err = ui.Text(ui.Field{Name: "name", Label: "Name", Value: asset.Name, Required: true, ReadOnly: !editable, Hint: "Headers refer to it as %ASSETS/Name%, so renaming it breaks them."}).Render(ctx, templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = ui.Text(ui.Field{Name: "name", Label: "Name", Value: a.Name, Required: true, ReadOnly: !editable, Hint: "Headers refer to it as %ASSETS/Name%, so renaming it breaks them."}).Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
-			templ_7745c5c3_Err = ui.Select(ui.Field{Name: "type", Label: "Type", Value: string(asset.Type), ReadOnly: !editable}, assetTypeOptions()).Render(ctx, templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = ui.Select(ui.Field{Name: "type", Label: "Type", Value: string(a.Type), ReadOnly: !editable}, assetTypeOptions()).Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
-			templ_7745c5c3_Err = assetValue(asset, editable).Render(ctx, templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = assetValue(a, editable).Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
-			if len(asset.Waiting) > 0 {
+			if len(a.Waiting) > 0 {
 				templ_7745c5c3_Err = ui.Checkboxes(ui.Field{
 					Name: "approve", Label: "Approve sending it to", ReadOnly: !editable,
 					Hint: "Agents that refer to this asset lead here, and their calls fail. Tick only what you trust with the value.",
-				}, approvalOptions(asset, relays), nil).Render(ctx, templ_7745c5c3_Buffer)
+				}, approvalOptions(a, relays), nil).Render(ctx, templ_7745c5c3_Buffer)
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
@@ -563,7 +563,7 @@ func assetForm(action string, asset credential.Asset, editable bool, relays []re
 				return templ_7745c5c3_Err
 			}
 			templ_7745c5c3_Err = ui.Textarea(ui.Field{
-				Name: "allowedOrigins", Label: "Allowed origins", Value: strings.Join(asset.AllowedOrigins, "\n"), Mono: true, Rows: 2,
+				Name: "allowedOrigins", Label: "Allowed origins", Value: strings.Join(a.AllowedOrigins, "\n"), Mono: true, Rows: 2,
 				ReadOnly: !editable, Optional: true, Placeholder: "https://agent.example.com",
 				Hint: "One a line, or * for any. With none, a secret goes only to the agents that whoever entered it points at it.",
 			}).Render(ctx, templ_7745c5c3_Buffer)
@@ -571,7 +571,7 @@ func assetForm(action string, asset credential.Asset, editable bool, relays []re
 				return templ_7745c5c3_Err
 			}
 			if confirming {
-				templ_7745c5c3_Err = ui.Hidden(ConfirmedField, strings.Join(asset.AllowedOrigins, " ")).Render(ctx, templ_7745c5c3_Buffer)
+				templ_7745c5c3_Err = ui.Hidden(ConfirmedField, strings.Join(a.AllowedOrigins, " ")).Render(ctx, templ_7745c5c3_Buffer)
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
@@ -584,7 +584,7 @@ func assetForm(action string, asset credential.Asset, editable bool, relays []re
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
-			if !slices.Contains(asset.AllowedOrigins, credential.AnyOrigin) {
+			if !slices.Contains(a.AllowedOrigins, asset.AnyOrigin) {
 				templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 19, " hidden")
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
@@ -638,7 +638,7 @@ func assetForm(action string, asset credential.Asset, editable bool, relays []re
 
 // assetValue has an input for each sort of value. They cannot share the name
 // "value", or a refused form would show a typed secret in the plain one.
-func assetValue(asset credential.Asset, editable bool) templ.Component {
+func assetValue(a asset.Asset, editable bool) templ.Component {
 	return templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 		templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
 		if templ_7745c5c3_CtxErr := ctx.Err(); templ_7745c5c3_CtxErr != nil {
@@ -667,7 +667,7 @@ func assetValue(asset credential.Asset, editable bool) templ.Component {
 				}()
 			}
 			ctx = templ.InitializeContext(ctx)
-			templ_7745c5c3_Err = ui.Text(ui.Field{Name: "username", Label: "User name", Value: asset.Username, Optional: true, ReadOnly: !editable}).Render(ctx, templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = ui.Text(ui.Field{Name: "username", Label: "User name", Value: a.Username, Optional: true, ReadOnly: !editable}).Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
@@ -689,7 +689,7 @@ func assetValue(asset credential.Asset, editable bool) templ.Component {
 				}()
 			}
 			ctx = templ.InitializeContext(ctx)
-			templ_7745c5c3_Err = ui.Secret(ui.Field{Name: "value", Label: "Secret or password", Value: asset.Value, ReadOnly: !editable, Hint: "It is sealed, and never shown again."}).Render(ctx, templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = ui.Secret(ui.Field{Name: "value", Label: "Secret or password", Value: a.Value, ReadOnly: !editable, Hint: "It is sealed, and never shown again."}).Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
@@ -711,7 +711,7 @@ func assetValue(asset credential.Asset, editable bool) templ.Component {
 				}()
 			}
 			ctx = templ.InitializeContext(ctx)
-			templ_7745c5c3_Err = ui.Secret(ui.Field{Name: ListField, Label: "Keys and values", Value: asset.Value, Rows: 4, Mono: true, ReadOnly: !editable, Hint: "A list is stored, but a header cannot refer to it."}).Render(ctx, templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = ui.Secret(ui.Field{Name: ListField, Label: "Keys and values", Value: a.Value, Rows: 4, Mono: true, ReadOnly: !editable, Hint: "A list is stored, but a header cannot refer to it."}).Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
@@ -733,7 +733,7 @@ func assetValue(asset credential.Asset, editable bool) templ.Component {
 				}()
 			}
 			ctx = templ.InitializeContext(ctx)
-			templ_7745c5c3_Err = ui.Text(ui.Field{Name: PlainField, Label: "Value", Value: plainValue(asset), ReadOnly: !editable, Hint: "Everyone with Assets.View can read it."}).Render(ctx, templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = ui.Text(ui.Field{Name: PlainField, Label: "Value", Value: plainValue(a), ReadOnly: !editable, Hint: "Everyone with Assets.View can read it."}).Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
@@ -756,16 +756,16 @@ const (
 // ConfirmedField holds the allowed origins that a refusal pointed out.
 const ConfirmedField = "confirmedOrigins"
 
-func plainValue(asset credential.Asset) string {
-	if asset.Type.Secret() {
+func plainValue(a asset.Asset) string {
+	if a.Type.Secret() {
 		return ""
 	}
-	return asset.Value
+	return a.Value
 }
 
 func assetTypeOptions() []ui.Option {
-	options := make([]ui.Option, len(credential.AssetTypes))
-	for i, t := range credential.AssetTypes {
+	options := make([]ui.Option, len(asset.Types))
+	for i, t := range asset.Types {
 		options[i] = ui.Option{Value: string(t), Label: assetTypeLabels[t]}
 	}
 	return options

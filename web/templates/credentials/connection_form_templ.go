@@ -11,14 +11,14 @@ import templruntime "github.com/a-h/templ/runtime"
 
 import (
 	"net/url"
-	"portico/gateway/credential"
+	"portico/gateway/credential/connection"
 	"portico/gateway/relay"
 	"portico/web/templates/ui"
 )
 
 // ConnectionForm is what the form of a new or stored connection shows.
 type ConnectionForm struct {
-	credential.Connection
+	connection.Connection
 	Relays      []relay.Offer
 	RedirectURI string
 	// MayShare and MayUseDefaultCredentials are the viewer's rights.
@@ -26,17 +26,6 @@ type ConnectionForm struct {
 	MayUseDefaultCredentials bool
 	// ForAgent is the slug of an agent to attach a new personal connection to.
 	ForAgent string
-}
-
-var kindHints = map[credential.Kind]string{
-	credential.Bearer:               "A fixed token in the Authorization header.",
-	credential.APIKey:               "A key in a header or a query parameter that you name.",
-	credential.Basic:                "A user name and password.",
-	credential.ClientCredentials:    "Portico gets tokens as a client of its own.",
-	credential.AuthorizationCode:    "A person consents in the browser. Also lets each user connect their own account.",
-	credential.JWTBearer:            "Portico signs an assertion with a private key and trades it for tokens.",
-	credential.GoogleServiceAccount: "For Cloud Run, Vertex AI Agent Engine and CX Agent Studio.",
-	credential.ClientCertificate:    "Mutual TLS alone. Any other kind can have a certificate too.",
 }
 
 // ChooseKind is the first step of adding a connection. It passes the query on.
@@ -76,7 +65,7 @@ func ChooseKind(query url.Values) templ.Component {
 			var templ_7745c5c3_Var3 string
 			templ_7745c5c3_Var3, templ_7745c5c3_Err = templruntime.NewAttributeExpression(ui.FolderURL(ctx, "connections", "new")).ResolveURL(ctx)
 			if templ_7745c5c3_Err != nil {
-				return templ.Error{Err: templ_7745c5c3_Err, FileName: `web/templates/credentials/connection_form.templ`, Line: 36, Col: 82}
+				return templ.Error{Err: templ_7745c5c3_Err, FileName: `web/templates/credentials/connection_form.templ`, Line: 25, Col: 82}
 			}
 			_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ_7745c5c3_Var3)
 			if templ_7745c5c3_Err != nil {
@@ -94,7 +83,7 @@ func ChooseKind(query url.Values) templ.Component {
 					}
 				}
 			}
-			templ_7745c5c3_Err = ui.RadioCards(ui.Field{Name: "kind", Label: "How does the service authenticate its callers?", Value: string(credential.Bearer)}, kindOptions()).Render(ctx, templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = ui.RadioCards(ui.Field{Name: "kind", Label: "How does the service authenticate its callers?", Value: string(connection.Bearer)}, kindOptions()).Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
@@ -117,9 +106,9 @@ func ChooseKind(query url.Values) templ.Component {
 }
 
 func kindOptions() []ui.Option {
-	options := make([]ui.Option, len(credential.Kinds))
-	for i, kind := range credential.Kinds {
-		options[i] = ui.Option{Value: string(kind), Label: kind.Label(), Hint: kindHints[kind]}
+	options := make([]ui.Option, len(connection.Kinds()))
+	for i, kind := range connection.Kinds() {
+		options[i] = ui.Option{Value: string(kind), Label: kind.Label(), Hint: kind.Hint()}
 	}
 	return options
 }
@@ -160,7 +149,7 @@ func NewConnection(form ConnectionForm) templ.Component {
 			}
 			return nil
 		})
-		templ_7745c5c3_Err = ui.Page(ui.Head{Title: "Add connection: " + form.Kind.Label(), Description: kindHints[form.Kind], Crumbs: crumb(ctx, "Connections", "connections"), Narrow: true}).Render(templ.WithChildren(ctx, templ_7745c5c3_Var5), templ_7745c5c3_Buffer)
+		templ_7745c5c3_Err = ui.Page(ui.Head{Title: "Add connection: " + form.Kind.Label(), Description: form.Kind.Hint(), Crumbs: crumb(ctx, "Connections", "connections"), Narrow: true}).Render(templ.WithChildren(ctx, templ_7745c5c3_Var5), templ_7745c5c3_Buffer)
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
@@ -254,7 +243,7 @@ func connectionForm(action string, f ConnectionForm) templ.Component {
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
-			if f.Kind == credential.ClientCertificate {
+			if f.Kind == connection.ClientCertificate {
 				templ_7745c5c3_Var9 := templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 					templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
 					templ_7745c5c3_Buffer, templ_7745c5c3_IsBuffer := templruntime.GetBuffer(templ_7745c5c3_W)
@@ -417,7 +406,7 @@ func tlsFields(f ConnectionForm) templ.Component {
 		}
 		ctx = templ.InitializeContext(ctx)
 		ctx = templ.ClearChildren(ctx)
-		optional := f.Kind != credential.ClientCertificate
+		optional := f.Kind != connection.ClientCertificate
 		templ_7745c5c3_Err = ui.Textarea(ui.Field{Name: "clientCertPem", Label: "Client certificate", Value: f.ClientCertPEM, Rows: 3, Mono: true, Optional: optional, Placeholder: "-----BEGIN CERTIFICATE-----"}).Render(ctx, templ_7745c5c3_Buffer)
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
@@ -467,7 +456,7 @@ func upload(field, what string) templ.Component {
 		var templ_7745c5c3_Var15 string
 		templ_7745c5c3_Var15, templ_7745c5c3_Err = templ.JoinStringErrs(what)
 		if templ_7745c5c3_Err != nil {
-			return templ.Error{Err: templ_7745c5c3_Err, FileName: `web/templates/credentials/connection_form.templ`, Line: 136, Col: 20}
+			return templ.Error{Err: templ_7745c5c3_Err, FileName: `web/templates/credentials/connection_form.templ`, Line: 125, Col: 20}
 		}
 		_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var15))
 		if templ_7745c5c3_Err != nil {
@@ -480,7 +469,7 @@ func upload(field, what string) templ.Component {
 		var templ_7745c5c3_Var16 string
 		templ_7745c5c3_Var16, templ_7745c5c3_Err = templruntime.NewAttributeExpression(field).Resolve(ctx)
 		if templ_7745c5c3_Err != nil {
-			return templ.Error{Err: templ_7745c5c3_Err, FileName: `web/templates/credentials/connection_form.templ`, Line: 137, Col: 40}
+			return templ.Error{Err: templ_7745c5c3_Err, FileName: `web/templates/credentials/connection_form.templ`, Line: 126, Col: 40}
 		}
 		_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ_7745c5c3_Var16)
 		if templ_7745c5c3_Err != nil {

@@ -12,7 +12,7 @@ import templruntime "github.com/a-h/templ/runtime"
 import (
 	"cmp"
 	"maps"
-	"portico/gateway/credential"
+	"portico/gateway/credential/connection"
 	"portico/web/templates/ui"
 	"slices"
 	"strings"
@@ -36,7 +36,7 @@ func kindFields(f ConnectionForm) templ.Component {
 		ctx = templ.InitializeContext(ctx)
 		ctx = templ.ClearChildren(ctx)
 		switch f.Kind {
-		case credential.Bearer:
+		case connection.Bearer:
 			templ_7745c5c3_Var2 := templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 				templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
 				templ_7745c5c3_Buffer, templ_7745c5c3_IsBuffer := templruntime.GetBuffer(templ_7745c5c3_W)
@@ -59,7 +59,7 @@ func kindFields(f ConnectionForm) templ.Component {
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
-		case credential.APIKey:
+		case connection.APIKey:
 			templ_7745c5c3_Var3 := templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 				templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
 				templ_7745c5c3_Buffer, templ_7745c5c3_IsBuffer := templruntime.GetBuffer(templ_7745c5c3_W)
@@ -88,7 +88,7 @@ func kindFields(f ConnectionForm) templ.Component {
 						}()
 					}
 					ctx = templ.InitializeContext(ctx)
-					templ_7745c5c3_Err = ui.Select(ui.Field{Name: "keyIn", Label: "Sent as", Value: f.KeyIn}, []ui.Option{{Value: credential.InHeader, Label: "A header"}, {Value: credential.InQuery, Label: "A query parameter"}}).Render(ctx, templ_7745c5c3_Buffer)
+					templ_7745c5c3_Err = ui.Select(ui.Field{Name: "keyIn", Label: "Sent as", Value: f.KeyIn}, []ui.Option{{Value: connection.InHeader, Label: "A header"}, {Value: connection.InQuery, Label: "A query parameter"}}).Render(ctx, templ_7745c5c3_Buffer)
 					if templ_7745c5c3_Err != nil {
 						return templ_7745c5c3_Err
 					}
@@ -108,7 +108,7 @@ func kindFields(f ConnectionForm) templ.Component {
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
-		case credential.Basic:
+		case connection.Basic:
 			templ_7745c5c3_Var5 := templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 				templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
 				templ_7745c5c3_Buffer, templ_7745c5c3_IsBuffer := templruntime.GetBuffer(templ_7745c5c3_W)
@@ -135,12 +135,12 @@ func kindFields(f ConnectionForm) templ.Component {
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
-		case credential.ClientCredentials, credential.AuthorizationCode, credential.JWTBearer:
+		case connection.ClientCredentials, connection.AuthorizationCode, connection.JWTBearer:
 			templ_7745c5c3_Err = oauthFields(f).Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
-		case credential.GoogleServiceAccount:
+		case connection.GoogleServiceAccount:
 			templ_7745c5c3_Err = googleFields(f).Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
@@ -179,7 +179,7 @@ func oauthFields(f ConnectionForm) templ.Component {
 				}()
 			}
 			ctx = templ.InitializeContext(ctx)
-			if f.Kind == credential.AuthorizationCode {
+			if f.Kind == connection.AuthorizationCode {
 				templ_7745c5c3_Err = ui.CopyField("Redirect URI to register with the provider", f.RedirectURI).Render(ctx, templ_7745c5c3_Buffer)
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
@@ -217,7 +217,7 @@ func oauthFields(f ConnectionForm) templ.Component {
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
-				templ_7745c5c3_Err = ui.Secret(ui.Field{Name: "clientSecret", Label: "Client secret", Value: f.ClientSecret, Removable: true, Optional: f.Kind != credential.ClientCredentials}).Render(ctx, templ_7745c5c3_Buffer)
+				templ_7745c5c3_Err = ui.Secret(ui.Field{Name: "clientSecret", Label: "Client secret", Value: f.ClientSecret, Removable: true, Optional: f.Kind != connection.ClientCredentials}).Render(ctx, templ_7745c5c3_Buffer)
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
@@ -231,7 +231,7 @@ func oauthFields(f ConnectionForm) templ.Component {
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
-			if f.Kind != credential.JWTBearer {
+			if f.Kind != connection.JWTBearer {
 				templ_7745c5c3_Err = ui.Text(ui.Field{Name: "audience", Label: "Audience", Value: f.Audience, Mono: true, Optional: true, Hint: "The API's identifier, for providers that ask for one, such as Auth0."}).Render(ctx, templ_7745c5c3_Buffer)
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
@@ -246,7 +246,7 @@ func oauthFields(f ConnectionForm) templ.Component {
 				return templ_7745c5c3_Err
 			}
 			templ_7745c5c3_Err = ui.Select(ui.Field{Name: "clientAuth", Label: "The client secret is sent", Value: f.ClientAuth}, []ui.Option{
-				{Label: "By Basic, then in the form if that is refused"}, {Value: credential.AuthBasic, Label: "By Basic"}, {Value: credential.AuthForm, Label: "In the form"},
+				{Label: "By Basic, then in the form if that is refused"}, {Value: connection.AuthBasic, Label: "By Basic"}, {Value: connection.AuthForm, Label: "In the form"},
 			}).Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
@@ -257,7 +257,7 @@ func oauthFields(f ConnectionForm) templ.Component {
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
-		if f.Kind == credential.JWTBearer {
+		if f.Kind == connection.JWTBearer {
 			templ_7745c5c3_Err = assertionFields(f).Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
@@ -268,14 +268,14 @@ func oauthFields(f ConnectionForm) templ.Component {
 }
 
 func grantWarning(f ConnectionForm) string {
-	if f.Kind != credential.AuthorizationCode || f.ID == "" {
+	if f.Kind != connection.AuthorizationCode || f.ID == "" {
 		return ""
 	}
 	return "Changing the service URL, token URL, client ID or a relay erases every grant, and each user has to connect again."
 }
 
-func paramsHint(kind credential.Kind) string {
-	if kind == credential.AuthorizationCode {
+func paramsHint(kind connection.Kind) string {
+	if kind == connection.AuthorizationCode {
 		return "One name=value a line, added to the authorization request. For a refresh token, Google needs access_type=offline and prompt=consent."
 	}
 	return "One name=value a line, added to the token request."
@@ -460,9 +460,9 @@ func googleFields(f ConnectionForm) templ.Component {
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
-			templ_7745c5c3_Err = ui.RadioCards(ui.Field{Name: "tokenType", Label: "Token", Value: cmp.Or(f.TokenType, credential.AccessToken)}, []ui.Option{
-				{Value: credential.AccessToken, Label: "Access token", Hint: "Vertex AI Agent Engine (grant aiplatform.user) or CX Agent Studio (ces.client)."},
-				{Value: credential.IDToken, Label: "ID token", Hint: "Cloud Run (grant run.invoker)."},
+			templ_7745c5c3_Err = ui.RadioCards(ui.Field{Name: "tokenType", Label: "Token", Value: cmp.Or(f.TokenType, connection.AccessToken)}, []ui.Option{
+				{Value: connection.AccessToken, Label: "Access token", Hint: "Vertex AI Agent Engine (grant aiplatform.user) or CX Agent Studio (ces.client)."},
+				{Value: connection.IDToken, Label: "ID token", Hint: "Cloud Run (grant run.invoker)."},
 			}).Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
@@ -485,7 +485,7 @@ func googleFields(f ConnectionForm) templ.Component {
 				}
 				return nil
 			})
-			templ_7745c5c3_Err = ui.When("tokenType", credential.AccessToken).Render(templ.WithChildren(ctx, templ_7745c5c3_Var16), templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = ui.When("tokenType", connection.AccessToken).Render(templ.WithChildren(ctx, templ_7745c5c3_Var16), templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
@@ -507,7 +507,7 @@ func googleFields(f ConnectionForm) templ.Component {
 				}
 				return nil
 			})
-			templ_7745c5c3_Err = ui.When("tokenType", credential.IDToken).Render(templ.WithChildren(ctx, templ_7745c5c3_Var17), templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = ui.When("tokenType", connection.IDToken).Render(templ.WithChildren(ctx, templ_7745c5c3_Var17), templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}

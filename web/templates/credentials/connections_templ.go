@@ -12,13 +12,13 @@ import templruntime "github.com/a-h/templ/runtime"
 import (
 	"cmp"
 	"context"
-	"portico/gateway/credential"
+	"portico/gateway/credential/connection"
 	"portico/web/templates/ui"
 	"strconv"
 )
 
 // Connections lists a folder's shared connections and the viewer's own.
-func Connections(connections []credential.Connection, mayAdd bool, pages Pages) templ.Component {
+func Connections(connections []connection.Connection, mayAdd bool, pages Pages) templ.Component {
 	return templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 		templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
 		if templ_7745c5c3_CtxErr := ctx.Err(); templ_7745c5c3_CtxErr != nil {
@@ -97,7 +97,7 @@ func Connections(connections []credential.Connection, mayAdd bool, pages Pages) 
 	})
 }
 
-func connectionTable(label string, connections []credential.Connection) templ.Component {
+func connectionTable(label string, connections []connection.Connection) templ.Component {
 	return templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 		templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
 		if templ_7745c5c3_CtxErr := ctx.Err(); templ_7745c5c3_CtxErr != nil {
@@ -142,7 +142,7 @@ func connectionTable(label string, connections []credential.Connection) templ.Co
 				var templ_7745c5c3_Var6 string
 				templ_7745c5c3_Var6, templ_7745c5c3_Err = templ.JoinStringErrs(c.Kind.Label())
 				if templ_7745c5c3_Err != nil {
-					return templ.Error{Err: templ_7745c5c3_Err, FileName: `credentials/connections.templ`, Line: 36, Col: 21}
+					return templ.Error{Err: templ_7745c5c3_Err, FileName: `web/templates/credentials/connections.templ`, Line: 36, Col: 21}
 				}
 				_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var6))
 				if templ_7745c5c3_Err != nil {
@@ -226,11 +226,11 @@ func connectionTable(label string, connections []credential.Connection) templ.Co
 }
 
 // isOnlyTemplate tells a client that users connect through, and that has no grant of its own.
-func isOnlyTemplate(c credential.Connection) bool {
-	return c.Template && c.Status == credential.NeedsAuthentication
+func isOnlyTemplate(c connection.Connection) bool {
+	return c.Template && c.Status == connection.NeedsAuthentication
 }
 
-func connectionStatus(c credential.Connection) templ.Component {
+func connectionStatus(c connection.Connection) templ.Component {
 	return templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 		templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
 		if templ_7745c5c3_CtxErr := ctx.Err(); templ_7745c5c3_CtxErr != nil {
@@ -262,7 +262,7 @@ func connectionStatus(c credential.Connection) templ.Component {
 	})
 }
 
-func connectionMenuItems(c credential.Connection) templ.Component {
+func connectionMenuItems(c connection.Connection) templ.Component {
 	return templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 		templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
 		if templ_7745c5c3_CtxErr := ctx.Err(); templ_7745c5c3_CtxErr != nil {
@@ -298,11 +298,11 @@ func connectionMenuItems(c credential.Connection) templ.Component {
 	})
 }
 
-func testAction(ctx context.Context, c credential.Connection) ui.Action {
+func testAction(ctx context.Context, c connection.Connection) ui.Action {
 	return ui.Action{Label: "Test", Icon: "play", Post: connectionURL(ctx, c) + "/test"}
 }
 
-func connectionURL(ctx context.Context, c credential.Connection) string {
+func connectionURL(ctx context.Context, c connection.Connection) string {
 	return ui.URL(ctx, "folders", c.FolderKey, "connections", c.ID)
 }
 
@@ -385,7 +385,7 @@ func EditConnection(form ConnectionForm) templ.Component {
 	})
 }
 
-func connectionActions(c credential.Connection) templ.Component {
+func connectionActions(c connection.Connection) templ.Component {
 	return templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 		templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
 		if templ_7745c5c3_CtxErr := ctx.Err(); templ_7745c5c3_CtxErr != nil {
@@ -402,7 +402,7 @@ func connectionActions(c credential.Connection) templ.Component {
 		}
 		ctx = templ.InitializeContext(ctx)
 		ctx = templ.ClearChildren(ctx)
-		if c.Kind == credential.AuthorizationCode {
+		if c.Kind == connection.AuthorizationCode {
 			templ_7745c5c3_Err = ui.Button(authorizeAction(ctx, c)).Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
@@ -438,9 +438,9 @@ func connectionActions(c credential.Connection) templ.Component {
 	})
 }
 
-func authorizeAction(ctx context.Context, c credential.Connection) ui.Action {
+func authorizeAction(ctx context.Context, c connection.Connection) ui.Action {
 	action := ui.Action{Label: "Authorize", Icon: "external", Post: connectionURL(ctx, c) + "/authorize"}
-	if c.Status != credential.NeedsAuthentication {
+	if c.Status != connection.NeedsAuthentication {
 		action.Label = "Authorize again"
 	} else if !c.Template {
 		action.Kind = ui.Primary
@@ -451,7 +451,7 @@ func authorizeAction(ctx context.Context, c credential.Connection) ui.Action {
 	return action
 }
 
-func connectionDetails(c credential.Connection) templ.Component {
+func connectionDetails(c connection.Connection) templ.Component {
 	return templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 		templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
 		if templ_7745c5c3_CtxErr := ctx.Err(); templ_7745c5c3_CtxErr != nil {
@@ -499,7 +499,7 @@ func connectionDetails(c credential.Connection) templ.Component {
 				var templ_7745c5c3_Var18 string
 				templ_7745c5c3_Var18, templ_7745c5c3_Err = templ.JoinStringErrs(c.ServiceURL)
 				if templ_7745c5c3_Err != nil {
-					return templ.Error{Err: templ_7745c5c3_Err, FileName: `credentials/connections.templ`, Line: 133, Col: 36}
+					return templ.Error{Err: templ_7745c5c3_Err, FileName: `web/templates/credentials/connections.templ`, Line: 133, Col: 36}
 				}
 				_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var18))
 				if templ_7745c5c3_Err != nil {
@@ -582,7 +582,7 @@ func connectionDetails(c credential.Connection) templ.Component {
 					var templ_7745c5c3_Var22 string
 					templ_7745c5c3_Var22, templ_7745c5c3_Err = templ.JoinStringErrs(strconv.Itoa(c.Grants))
 					if templ_7745c5c3_Err != nil {
-						return templ.Error{Err: templ_7745c5c3_Err, FileName: `credentials/connections.templ`, Line: 147, Col: 28}
+						return templ.Error{Err: templ_7745c5c3_Err, FileName: `web/templates/credentials/connections.templ`, Line: 147, Col: 28}
 					}
 					_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var22))
 					if templ_7745c5c3_Err != nil {
@@ -599,7 +599,7 @@ func connectionDetails(c credential.Connection) templ.Component {
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
-			if c.Kind == credential.GoogleServiceAccount {
+			if c.Kind == connection.GoogleServiceAccount {
 				templ_7745c5c3_Var23 := templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 					templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
 					templ_7745c5c3_Buffer, templ_7745c5c3_IsBuffer := templruntime.GetBuffer(templ_7745c5c3_W)
@@ -615,7 +615,7 @@ func connectionDetails(c credential.Connection) templ.Component {
 					var templ_7745c5c3_Var24 string
 					templ_7745c5c3_Var24, templ_7745c5c3_Err = templ.JoinStringErrs(cmp.Or(c.GoogleRole(), "roles/aiplatform.user for Vertex AI Agent Engine, or roles/ces.client for CX Agent Studio"))
 					if templ_7745c5c3_Err != nil {
-						return templ.Error{Err: templ_7745c5c3_Err, FileName: `credentials/connections.templ`, Line: 152, Col: 121}
+						return templ.Error{Err: templ_7745c5c3_Err, FileName: `web/templates/credentials/connections.templ`, Line: 152, Col: 121}
 					}
 					_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var24))
 					if templ_7745c5c3_Err != nil {

@@ -13,6 +13,7 @@ import (
 	"context"
 	"net/url"
 	"portico/gateway/credential"
+	"portico/gateway/credential/connection"
 	"portico/web/templates/ui"
 )
 
@@ -20,7 +21,7 @@ import (
 const FromMyConnections = "my-connections"
 
 // MyConnections is where people connect their own accounts.
-func MyConnections(agents []credential.MyAgent, own []credential.Connection, allowedHostedAgents templ.Component) templ.Component {
+func MyConnections(agents []credential.MyAgent, own []connection.Connection, allowedHostedAgents templ.Component) templ.Component {
 	return templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 		templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
 		if templ_7745c5c3_CtxErr := ctx.Err(); templ_7745c5c3_CtxErr != nil {
@@ -172,7 +173,7 @@ func myAgent(agent credential.MyAgent, heading ui.Heading, from string) templ.Co
 					var templ_7745c5c3_Var8 string
 					templ_7745c5c3_Var8, templ_7745c5c3_Err = templ.JoinStringErrs(agent.Detail)
 					if templ_7745c5c3_Err != nil {
-						return templ.Error{Err: templ_7745c5c3_Err, FileName: `web/templates/credentials/my_connections.templ`, Line: 37, Col: 43}
+						return templ.Error{Err: templ_7745c5c3_Err, FileName: `web/templates/credentials/my_connections.templ`, Line: 38, Col: 43}
 					}
 					_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var8))
 					if templ_7745c5c3_Err != nil {
@@ -203,7 +204,7 @@ func myAgent(agent credential.MyAgent, heading ui.Heading, from string) templ.Co
 					var templ_7745c5c3_Var10 string
 					templ_7745c5c3_Var10, templ_7745c5c3_Err = templ.JoinStringErrs(credentialName(agent.UserConfig))
 					if templ_7745c5c3_Err != nil {
-						return templ.Error{Err: templ_7745c5c3_Err, FileName: `web/templates/credentials/my_connections.templ`, Line: 40, Col: 38}
+						return templ.Error{Err: templ_7745c5c3_Err, FileName: `web/templates/credentials/my_connections.templ`, Line: 41, Col: 38}
 					}
 					_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var10))
 					if templ_7745c5c3_Err != nil {
@@ -303,7 +304,7 @@ func connectAction(ctx context.Context, agent credential.MyAgent, from string) u
 	if agent.Personal {
 		action.Label = "Reconnect"
 	}
-	if !agent.Personal || agent.Status == credential.NeedsAuthentication {
+	if !agent.Personal || agent.Status == connection.NeedsAuthentication {
 		action.Kind = ui.Primary
 	}
 	return action

@@ -12,7 +12,8 @@ import templruntime "github.com/a-h/templ/runtime"
 import (
 	"context"
 	"fmt"
-	"portico/gateway/credential"
+	"portico/db"
+	"portico/gateway/credential/connection"
 	"portico/web/templates/ui"
 	"strings"
 )
@@ -20,7 +21,7 @@ import (
 // Pages are the links around one stretch of a list.
 type Pages struct{ First, Next string }
 
-func status(s credential.Status) templ.Component {
+func status(s connection.Status) templ.Component {
 	return templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 		templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
 		if templ_7745c5c3_CtxErr := ctx.Err(); templ_7745c5c3_CtxErr != nil {
@@ -38,17 +39,17 @@ func status(s credential.Status) templ.Component {
 		ctx = templ.InitializeContext(ctx)
 		ctx = templ.ClearChildren(ctx)
 		switch s {
-		case credential.Active:
+		case connection.Active:
 			templ_7745c5c3_Err = ui.Status(ui.Success, "Active").Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
-		case credential.NeedsAuthentication:
+		case connection.NeedsAuthentication:
 			templ_7745c5c3_Err = ui.Status(ui.Warning, "Needs authentication").Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
-		case credential.Unavailable:
+		case connection.Unavailable:
 			templ_7745c5c3_Err = ui.Status(ui.Danger, "Unavailable").Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
@@ -63,7 +64,7 @@ func status(s credential.Status) templ.Component {
 	})
 }
 
-func usedBy(uses []credential.Use) templ.Component {
+func usedBy(uses []db.Dependent) templ.Component {
 	return templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 		templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
 		if templ_7745c5c3_CtxErr := ctx.Err(); templ_7745c5c3_CtxErr != nil {
@@ -95,7 +96,7 @@ func usedBy(uses []credential.Use) templ.Component {
 				var templ_7745c5c3_Var3 string
 				templ_7745c5c3_Var3, templ_7745c5c3_Err = templ.JoinStringErrs(useName(use))
 				if templ_7745c5c3_Err != nil {
-					return templ.Error{Err: templ_7745c5c3_Err, FileName: `web/templates/credentials/shared.templ`, Line: 33, Col: 37}
+					return templ.Error{Err: templ_7745c5c3_Err, FileName: `web/templates/credentials/shared.templ`, Line: 34, Col: 37}
 				}
 				_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var3))
 				if templ_7745c5c3_Err != nil {
@@ -113,7 +114,7 @@ func usedBy(uses []credential.Use) templ.Component {
 				var templ_7745c5c3_Var4 string
 				templ_7745c5c3_Var4, templ_7745c5c3_Err = templruntime.NewAttributeExpression(ui.URL(ctx, "folders", use.FolderKey, use.Kind+"s", use.Handle)).ResolveURL(ctx)
 				if templ_7745c5c3_Err != nil {
-					return templ.Error{Err: templ_7745c5c3_Err, FileName: `web/templates/credentials/shared.templ`, Line: 35, Col: 76}
+					return templ.Error{Err: templ_7745c5c3_Err, FileName: `web/templates/credentials/shared.templ`, Line: 36, Col: 76}
 				}
 				_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ_7745c5c3_Var4)
 				if templ_7745c5c3_Err != nil {
@@ -126,7 +127,7 @@ func usedBy(uses []credential.Use) templ.Component {
 				var templ_7745c5c3_Var5 string
 				templ_7745c5c3_Var5, templ_7745c5c3_Err = templ.JoinStringErrs(use.Name)
 				if templ_7745c5c3_Err != nil {
-					return templ.Error{Err: templ_7745c5c3_Err, FileName: `web/templates/credentials/shared.templ`, Line: 35, Col: 89}
+					return templ.Error{Err: templ_7745c5c3_Err, FileName: `web/templates/credentials/shared.templ`, Line: 36, Col: 89}
 				}
 				_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var5))
 				if templ_7745c5c3_Err != nil {
@@ -152,7 +153,7 @@ func usedBy(uses []credential.Use) templ.Component {
 	})
 }
 
-func useName(use credential.Use) string {
+func useName(use db.Dependent) string {
 	if use.FolderKey == "" {
 		return "an agent in another folder"
 	}
@@ -160,7 +161,7 @@ func useName(use credential.Use) string {
 }
 
 // deleteAction asks first, and says what will stop working.
-func deleteAction(url, name string, uses []credential.Use, grants int) ui.Action {
+func deleteAction(url, name string, uses []db.Dependent, grants int) ui.Action {
 	question := fmt.Sprintf("Delete %q? Nothing uses it.", name)
 	if len(uses) > 0 {
 		names := make([]string, len(uses))

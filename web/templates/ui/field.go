@@ -8,10 +8,9 @@ import (
 	"strings"
 
 	"github.com/a-h/templ"
-)
 
-// mask is how a stored secret reads back. Sending it again keeps the secret.
-const mask = "****"
+	"portico/gateway/input"
+)
 
 // A secret's name with one of these suffixes is sent if the secret is stored, and if it is to be removed.
 const (
@@ -87,7 +86,7 @@ func (f Field) stored(ctx context.Context) bool {
 	if typed := refusalOf(ctx).Typed; typed != nil && f.Override {
 		return typed.Has(f.Name + StoredSuffix)
 	}
-	return f.Value == mask
+	return f.Value == input.Mask
 }
 
 // replacement is the input for a stored secret's new value. The stylesheet tells

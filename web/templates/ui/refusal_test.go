@@ -8,6 +8,8 @@ import (
 	"testing"
 
 	"github.com/a-h/templ"
+
+	"portico/gateway/input"
 )
 
 func holding(parent templ.Component, children ...templ.Component) templ.Component {
@@ -23,7 +25,7 @@ func TestRefusedFormComesBackAsTypedWithoutItsSecrets(t *testing.T) {
 	})
 	page := holding(Page(Head{Title: "Edit"}),
 		holding(Form("/other"), Text(Field{ID: "other", Name: "name", Value: "untouched"})),
-		holding(Form("/save"), Text(Field{Name: "name", Value: "stored"}), Secret(Field{Name: "key", Value: mask}), Checkbox(Field{Name: "active"}, true)))
+		holding(Form("/save"), Text(Field{Name: "name", Value: "stored"}), Secret(Field{Name: "key", Value: input.Mask}), Checkbox(Field{Name: "active"}, true)))
 	var html strings.Builder
 	if err := page.Render(ctx, &html); err != nil {
 		t.Fatal(err)

@@ -1,0 +1,141 @@
+package asset
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"time"
+
+	"portico/db"
+	"portico/gateway/access"
+	"portico/gateway/change"
+	"portico/gateway/credential/secret"
+	"portico/gateway/fault"
+	"portico/gateway/input"
+)
+
+// Asset is a named value that a header can refer to. Its value is masked if the type is secret.
+type Asset struct {
+	ID string `json:"id"`
+	Spec
+	SentTo       []secret.Destination `json:"sentTo,omitempty" doc:"The origins and relays that a secret is bound to."`
+	Waiting      []secret.Destination `json:"waiting,omitempty" etag:"-" doc:"Where agents would send a secret, and may not until it is approved."`
+	EnteredByYou bool                 `json:"enteredByYou,omitempty" etag:"-" doc:"You entered the secret, and may send it somewhere new."`
+	CreatedAt    time.Time            `json:"createdAt"`
+	UsedBy       []db.Dependent       `json:"usedBy,omitzero" etag:"-"`
+	Sealed       []byte               `json:"-" etag:"secret"`
+}
+
+// Reference is how a header names the asset.
+func (a Asset) Reference() string { return "%ASSETS/" + a.Name + "%" }
+
+// Unrestricted reports whether any agent of the folder can be sent the value.
+func (a Asset) Unrestricted() bool {
+	return slices.Contains(a.AllowedOrigins, AnyOrigin) || len(a.AllowedOrigins) == 0 && !a.Type.Secret()
+}
+
+// FindAsset gives an asset of a folder.
+func (s *Service) FindAsset(ctx context.Context, p *access.Principal, folderKey, id string) (Asset, error) {
+	folder, asset, err := s.find(ctx, p, folderKey, id, access.AssetsView)
+	if err != nil {
+		return Asset{}, err
+	}
+	return s.describe(ctx, p, folder, asset)
+}
+
+// ListAssets gives a folder's assets by name.
+func (s *Service) ListAssets(ctx context.Context, p *access.Principal, folderKey string, page change.Page) (change.List[Asset], error) {
+	var none change.List[Asset]
+	folder, err := s.Access.Authorize(ctx, p, folderKey, access.AssetsView)
+	if err != nil {
+		return none, err
+	}
+	after, err := input.ReadCursor[string](page.Cursor)
+	if err != nil {
+		return none, err
+	}
+	rows, err := s.DB.ListAssets(ctx, folder.ID, after, page.Size()+1)
+	if err != nil {
+		return none, err
+	}
+	items := make([]Asset, len(rows))
+	for i, row := range rows {
+		asset, err := s.unseal(row)
+		if err != nil {
+			return none, err
+		}
+		if items[i], err = s.describe(ctx, p, folder, asset); err != nil {
+			return none, err
+		}
+	}
+	return change.NewList(items, page, func(a Asset) string { return input.Cursor(fold(a.Name)) }), nil
+}
+
+// DeleteAsset removes an asset, even one in use. Calls that refer to it then fail.
+func (s *Service) DeleteAsset(ctx context.Context, p *access.Principal, folderKey, id string) error {
+	return s.Hub.Apply(ctx, p.Actor(), func(ctx context.Context) (change.Entry, error) {
+		folder, asset, err := s.find(ctx, p, folderKey, id, access.AssetsDelete)
+		if err != nil {
+			return change.Entry{}, err
+		}
+		return entry(folder, "asset.delete", asset.Name, asset.audited(), nil), s.DB.DeleteAsset(ctx, folder.ID, id)
+	})
+}
+
+func (s *Service) find(ctx context.Context, p *access.Principal, folderKey, id string, needed access.Permissions) (*access.Folder, Stored, error) {
+	folder, err := s.Access.Authorize(ctx, p, folderKey, needed)
+	if err != nil {
+		return nil, Stored{}, err
+	}
+	row, err := s.DB.FindAsset(ctx, folder.ID, id)
+	if errors.Is(err, db.ErrNotFound) {
+		return nil, Stored{}, fault.New(fault.NotFound, "There is no such asset in this folder.")
+	} else if err != nil {
+		return nil, Stored{}, err
+	}
+	asset, err := s.unseal(row)
+	return folder, asset, err
+}
+
+// audited masks the value whatever its type: people do keep keys in text assets,
+// and the log would hold them for good.
+func (a Stored) audited() Asset {
+	return Asset{ID: a.ID, SentTo: a.binding.SentTo, CreatedAt: a.CreatedAt.Time, Spec: Spec{
+		Name: a.Name, Type: Type(a.Type), Username: a.Username, Value: input.Masked(a.value),
+		AllowedOrigins: append([]string{}, a.AllowedOrigins.V...),
+	}}
+}
+
+// view is what anyone with Assets.View may know.
+func (a Stored) view(p *access.Principal) Asset {
+	view := a.audited()
+	if view.EnteredByYou = a.secret() && a.enteredBy(p.ID); a.secret() {
+		view.Sealed = a.Sealed
+	} else {
+		view.Value = a.value
+	}
+	return view
+}
+
+func (s *Service) describe(
+	ctx context.Context, p *access.Principal, folder *access.Folder, a Stored,
+) (view Asset, err error) {
+	view = a.view(p)
+	if view.UsedBy, err = s.DB.ListDependents(ctx, db.AssetRef(a.FolderID, a.FoldedName)); err != nil {
+		return Asset{}, err
+	}
+	if !slices.ContainsFunc(seeDestinations, func(held access.Permissions) bool { return p.Can(folder, held) }) {
+		view.SentTo = nil
+		return view, nil
+	}
+	uses, err := s.uses(ctx, a)
+	view.Waiting = slices.DeleteFunc(destinationsOf(uses), func(to secret.Destination) bool { return !a.admits(to) || a.permits(to) })
+	return view, err
+}
+
+// seeDestinations are the permissions that show where an asset goes, which mere callers must not learn.
+var seeDestinations = []access.Permissions{access.AssetsEdit, access.AgentsCreate, access.AgentsEdit, access.TracesView}
+
+func entry(folder *access.Folder, action, name string, before, after any) change.Entry {
+	return change.Entry{TenantID: folder.TenantID, FolderID: folder.ID, Action: action, Object: name, Before: before, After: after}
+}

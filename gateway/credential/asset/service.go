@@ -1,0 +1,84 @@
+// Package asset keeps the named values that headers refer to, and binds each secret one to its destinations.
+package asset
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+
+	"portico/db"
+	"portico/gateway/access"
+	"portico/gateway/change"
+	"portico/gateway/input"
+	"portico/gateway/relay"
+)
+
+// Deps are what the service builds on.
+type Deps struct {
+	DB     *db.DB
+	Hub    *change.Hub
+	Access *access.Service
+	Relay  *relay.Service
+}
+
+// Service manages assets, and gives their values to calls.
+type Service struct {
+	Deps
+	named *change.Cache[key, Stored]
+	// names has the ids of a folder's assets, by [input.Fold] of their names.
+	names *change.Cache[string, map[string]string]
+}
+
+// New returns the service.
+func New(deps Deps) *Service {
+	s := &Service{Deps: deps}
+	s.named, s.names = change.NewCache(deps.Hub, s.load), change.NewCache(deps.Hub, s.loadNames)
+	return s
+}
+
+type key struct{ folderID, foldedName string }
+
+// Stored is an asset with its value. The zero one does not exist.
+type Stored struct {
+	db.Asset
+	value   string
+	binding binding
+}
+
+func (s *Service) load(ctx context.Context, named key) (Stored, error) {
+	row, err := s.DB.FindAssetNamed(ctx, named.folderID, named.foldedName)
+	if errors.Is(err, db.ErrNotFound) {
+		return Stored{}, nil
+	} else if err != nil {
+		return Stored{}, err
+	}
+	return s.unseal(row)
+}
+
+func (s *Service) unseal(row db.Asset) (Stored, error) {
+	asset := Stored{Asset: row}
+	err := s.DB.Unseal("assets", row.ID, row.Sealed, &asset.value)
+	return asset, errors.Join(err, json.Unmarshal(row.Binding.V, &asset.binding))
+}
+
+func (s *Service) loadNames(ctx context.Context, folderID string) (map[string]string, error) {
+	rows, err := s.DB.ListAssets(ctx, folderID, "", db.NoLimit)
+	ids := make(map[string]string, len(rows))
+	for _, row := range rows {
+		ids[input.Fold(row.Name)] = row.ID
+	}
+	return ids, err
+}
+
+func (s *Service) store(ctx context.Context, asset *Stored, write func(context.Context, db.Asset) error) (err error) {
+	if asset.Binding.V, err = json.Marshal(asset.binding); err != nil {
+		return err
+	}
+	if asset.Sealed, err = s.DB.SealOver(asset.Sealed, "assets", asset.ID, asset.value); err != nil {
+		return err
+	}
+	if err = write(ctx, asset.Asset); errors.Is(err, db.ErrConflict) {
+		return input.Taken("name", "an asset", asset.Name)
+	}
+	return err
+}

@@ -1,0 +1,125 @@
+package connection
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"net/url"
+	"slices"
+	"strings"
+
+	"golang.org/x/oauth2"
+
+	"portico/gateway/credential/oauth"
+	"portico/gateway/fault"
+	"portico/gateway/input"
+)
+
+// The kinds that get tokens from an OAuth 2.0 token endpoint.
+const (
+	ClientCredentials Kind = "oauth2-client-credentials"
+	AuthorizationCode Kind = "oauth2-authorization-code"
+	JWTBearer         Kind = "oauth2-jwt-bearer"
+)
+
+// The values of clientAuth.
+const (
+	AuthBasic = "basic"
+	AuthForm  = "form"
+)
+
+var authStyles = map[string]oauth2.AuthStyle{AuthBasic: oauth2.AuthStyleInHeader, AuthForm: oauth2.AuthStyleInParams}
+
+var clientFields = []string{"clientSecret", "clientAuth", "scopes", "audience", "extraParams", "tokenRelayId"}
+
+var clientCredentials = kindSpec{
+	name: ClientCredentials, label: "OAuth 2.0 client credentials", hint: "Portico gets tokens as a client of its own.",
+	required: []string{"tokenUrl", "clientId"}, optional: clientFields,
+	check: func(c Config) error {
+		if c.ClientSecret == "" && c.ClientKeyPEM == "" {
+			return errors.Join(c.checkClient(), fault.Invalid("clientSecret",
+				"Enter the client's secret, or add a client certificate for it to authenticate with."))
+		}
+		return c.checkClient()
+	},
+	token: func(ctx context.Context, c Config, client oauth.Client, _ string) (*oauth2.Token, error) {
+		return client.Post(ctx, c.params())
+	},
+}
+
+var authorizationCode = kindSpec{
+	name: AuthorizationCode, label: "OAuth 2.0 authorization code",
+	hint:     "A person consents in the browser. Also lets each user connect their own account.",
+	required: []string{"authorizationUrl", "tokenUrl", "clientId"}, optional: clientFields,
+	check: Config.checkClient,
+	token: func(ctx context.Context, _ Config, client oauth.Client, refreshToken string) (*oauth2.Token, error) {
+		return client.Post(ctx, url.Values{"grant_type": {"refresh_token"}, "refresh_token": {refreshToken}})
+	},
+}
+
+var jwtBearer = kindSpec{
+	name: JWTBearer, label: "OAuth 2.0 JWT bearer",
+	hint:     "Portico signs an assertion with a private key and trades it for tokens.",
+	required: []string{"tokenUrl", "issuer", "privateKey"},
+	optional: append([]string{"subject", "keyId", "clientId"}, clientFields...),
+	check: func(c Config) error {
+		_, err := oauth.ParseSigningKey(c.PrivateKey)
+		return errors.Join(c.checkClient(), err)
+	},
+	token: func(ctx context.Context, c Config, client oauth.Client, _ string) (*oauth2.Token, error) {
+		assertion, err := oauth.Assertion{
+			Issuer: c.Issuer, Subject: cmp.Or(c.Subject, c.Issuer), Audience: cmp.Or(c.Audience, c.TokenURL),
+			KeyID: c.KeyID, PrivateKey: c.PrivateKey,
+		}.Sign()
+		if err != nil {
+			return nil, err
+		}
+		c.Audience = "" // The assertion has it.
+		form := c.params()
+		form.Set("grant_type", "urn:ietf:params:oauth:grant-type:jwt-bearer")
+		form.Set("assertion", assertion)
+		return client.Post(ctx, form)
+	},
+}
+
+// params say what the token is for.
+func (c Config) params() url.Values {
+	params := url.Values{}
+	if len(c.Scopes) > 0 {
+		params.Set("scope", strings.Join(c.Scopes, " "))
+	}
+	if c.Audience != "" {
+		params.Set("audience", c.Audience)
+	}
+	for name, value := range c.ExtraParams {
+		params.Set(name, value)
+	}
+	return params
+}
+
+// maxParams keeps an authorization request within what servers take as a URL.
+const maxParams = 8 << 10
+
+// reservedParams are what Portico itself puts in authorization and token requests.
+var reservedParams = []string{
+	"assertion", "client_id", "client_secret", "code", "code_challenge", "code_challenge_method", "code_verifier",
+	"grant_type", "redirect_uri", "refresh_token", "response_mode", "response_type", "scope", "state",
+}
+
+func (c Config) checkClient() error {
+	problems := []error{input.OneOf("clientAuth", cmp.Or(c.ClientAuth, AuthBasic), []string{AuthBasic, AuthForm})}
+	if len(strings.Join(c.Scopes, " ")) > maxParams {
+		problems = append(problems, fault.Invalid("scopes", "The scopes can be at most 8 KiB in all."))
+	}
+	if len(Config{Settings: Settings{ExtraParams: c.ExtraParams}}.params().Encode()) > maxParams {
+		problems = append(problems, fault.Invalid("extraParams", "The extra parameters can be at most 8 KiB in all."))
+	}
+	for name := range c.ExtraParams {
+		if name == "" {
+			problems = append(problems, fault.Invalid("extraParams", "A parameter needs a name, as in access_type=offline."))
+		} else if slices.Contains(reservedParams, strings.ToLower(name)) {
+			problems = append(problems, fault.Invalid("extraParams", "Portico sets %s itself. Remove it.", name))
+		}
+	}
+	return errors.Join(problems...)
+}

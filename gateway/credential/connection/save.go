@@ -1,0 +1,213 @@
+package connection
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"reflect"
+
+	"portico/db"
+	"portico/gateway/access"
+	"portico/gateway/change"
+	"portico/gateway/fault"
+	"portico/gateway/input"
+)
+
+// Planned is a connection as a plan leaves it.
+type Planned struct {
+	Connection
+	SecretChanged bool
+	Link          *Link
+}
+
+// SaveConnection changes a connection or, with no id, makes one: a shared one with Connections.Create, or
+// a personal one with Connections.Edit. A new destination needs its secrets again, and erases what users have granted.
+func (s *Service) SaveConnection(
+	ctx context.Context, p *access.Principal, folderKey, id string, edit change.Edit[Spec],
+) (Connection, error) {
+	makePlan := func(ctx context.Context) (plan change.Plan[Planned], _ error) {
+		folder, err := s.Access.Authorize(ctx, p, folderKey, access.FolderAccess)
+		if err != nil {
+			return plan, err
+		}
+		return s.PlanConnection(ctx, p, folder, id, edit)
+	}
+	if s.OffersDefaultCredentials(p) { // Such a plan may need the network, so it is first made outside the transaction.
+		if _, err := makePlan(ctx); err != nil {
+			return Connection{}, err
+		}
+	}
+	saved, err := change.Commit(ctx, s.Hub, p.Actor(), makePlan)
+	if err != nil {
+		return Connection{}, err
+	}
+	return s.FindConnection(ctx, p, folderKey, saved.ID)
+}
+
+// PlanConnection checks an edit of a connection or, with no id, a new one, whose folder need not be stored yet.
+func (s *Service) PlanConnection(
+	ctx context.Context, p *access.Principal, folder *access.Folder, id string, edit change.Edit[Spec],
+) (plan change.Plan[Planned], err error) {
+	var old *Link
+	var spec Spec
+	write := s.DB.CreateConnection
+	if id == "" {
+		old, spec, err = begin(p, folder, edit)
+	} else if old, err = s.changeable(ctx, p, folder.Key, id, access.ConnectionsEdit); err == nil {
+		spec, write = old.view().Spec, s.DB.UpdateConnection
+		err = edit(&spec)
+	}
+	if err != nil {
+		return plan, err
+	}
+	l, err := s.revised(ctx, p, old, spec)
+	if err != nil {
+		return plan, err
+	}
+	plan.Result = Planned{Connection: l.view(), SecretChanged: l.Secrets != old.Secrets, Link: l}
+	plan.Unchanged = !plan.Result.SecretChanged && reflect.DeepEqual(old.view(), l.view())
+	if plan.Entry = l.entry("connection.update", old.view(), l.view()); id == "" {
+		plan.Entry = l.entry("connection.create", nil, l.view())
+	}
+	erase := id != "" && !l.keepsTokens(old.Config)
+	plan.Write = func(ctx context.Context) error {
+		if err := s.store(ctx, l, write); err != nil || !erase {
+			return err
+		}
+		return s.DB.EraseConnectionTokens(ctx, id)
+	}
+	return plan, nil
+}
+
+// begin gives a blank connection with what can never change: its folder, owner and kind.
+func begin(p *access.Principal, folder *access.Folder, edit change.Edit[Spec]) (*Link, Spec, error) {
+	l := &Link{Folder: folder, source: folder, Row: db.Connection{ID: db.NewID(), FolderID: folder.ID, CreatedAt: db.Now()}}
+	needed := access.ConnectionsCreate
+	spec := Spec{Enabled: true, Personal: !p.Can(folder, needed) && p.Can(folder, access.ConnectionsEdit)}
+	if err := edit(&spec); err != nil {
+		return nil, spec, err
+	}
+	if l.Kind = Kind(input.Fold(string(spec.Kind))); spec.Personal {
+		needed, l.Row.OwnerID = access.ConnectionsEdit, db.Ref(p.ID)
+	}
+	return l, spec, cmp.Or(p.Require(folder, needed), input.OneOf("kind", l.Kind, Kinds()))
+}
+
+// revised returns a checked copy of a connection, with a new spec.
+func (s *Service) revised(ctx context.Context, p *access.Principal, old *Link, spec Spec) (*Link, error) {
+	if spec.Kind = Kind(input.Fold(string(spec.Kind))); spec.Kind != old.Kind || spec.Kind.Label() == "" {
+		return nil, fault.Invalid("kind", "A connection's kind cannot change. Create another connection.")
+	}
+	if spec.Personal != old.Personal() {
+		return nil, fault.Invalid("personal", "A connection stays personal or shared. Create another connection.")
+	}
+	l := new(*old)
+	l.Config, l.Row.Enabled, l.Enabled = spec.Config, spec.Enabled, spec.Enabled
+	if err := errors.Join(s.rename(ctx, &l.Row, spec.Name), l.replace(old.Config)); err != nil {
+		return nil, err
+	}
+	s.prepare(l, old.tokens.Epoch)
+	if reflect.DeepEqual(l.Config, old.Config) {
+		return l, nil
+	}
+	if l.Row.TemplateID != "" {
+		return nil, fault.Invalid("templateId",
+			"This connection takes its settings from its template. Only its name and enabled can change.")
+	}
+	var accountErr error
+	l.AccountEmail, accountErr = s.accountEmail(ctx, p, l.Config)
+	return l, errors.Join(s.checkRelays(ctx, l, old), accountErr)
+}
+
+// owner is whose connections must have different names. Its id is empty for the shared ones.
+type owner struct{ folderID, id string }
+
+func (s *Service) loadNames(ctx context.Context, of owner) (map[string]string, error) {
+	rows, err := s.DB.ListConnections(ctx, of.folderID, of.id, "", db.NoLimit)
+	ids := map[string]string{}
+	for _, row := range rows {
+		if string(row.OwnerID) == of.id && row.TemplateID == "" {
+			ids[input.Fold(row.Name)] = row.ID
+		}
+	}
+	return ids, err
+}
+
+func (s *Service) rename(ctx context.Context, row *db.Connection, name string) error {
+	changed, err := input.Rename("name", &name, row.Name)
+	if row.Name = name; !changed || err != nil || row.TemplateID != "" {
+		return err
+	}
+	ids, err := s.names.Get(ctx, owner{row.FolderID, string(row.OwnerID)})
+	if id, taken := ids[input.Fold(name)]; taken && id != row.ID {
+		return input.Taken("name", "a connection", name)
+	}
+	return err
+}
+
+func (s *Service) checkRelays(ctx context.Context, l, old *Link) error {
+	if l.RelayID != old.RelayID {
+		if err := s.Relay.Check(ctx, l.Folder, l.RelayID); err != nil {
+			return err
+		}
+	}
+	if l.TokenRelayID != old.TokenRelayID {
+		if err := s.Relay.Check(ctx, l.Folder, l.TokenRelayID); err != nil {
+			return fault.From(err).At("tokenRelayId")
+		}
+	}
+	return nil
+}
+
+func (s *Service) store(ctx context.Context, l *Link, write func(context.Context, db.Connection) error) error {
+	var relays []db.Used
+	row, plain := l.Row, l.stored
+	if plain.Secrets = (Secrets{}); row.TemplateID == "" {
+		var encodeErr, sealErr error
+		row.Settings.V, encodeErr = json.Marshal(plain)
+		row.Sealed, sealErr = s.DB.SealOver(row.Sealed, "connections", l.Row.ID, l.Secrets)
+		if err := errors.Join(encodeErr, sealErr); err != nil {
+			return err
+		}
+		for _, id := range []string{l.RelayID, l.TokenRelayID} {
+			if id != "" {
+				relays = append(relays, db.Used{Kind: db.KindRelay, ID: id})
+			}
+		}
+	}
+	if err := write(ctx, row); errors.Is(err, db.ErrConflict) {
+		return input.Taken("name", "a connection", row.Name)
+	} else if err != nil {
+		return err
+	}
+	return s.DB.SetUses(ctx, l.dependent(), relays...)
+}
+
+// DeleteConnection removes a connection, even one in use. Calls that would use it then fail.
+func (s *Service) DeleteConnection(ctx context.Context, p *access.Principal, folderKey, id string) error {
+	return s.Hub.Apply(ctx, p.Actor(), func(ctx context.Context) (change.Entry, error) {
+		l, err := s.changeable(ctx, p, folderKey, id, access.ConnectionsDelete)
+		if err != nil {
+			return change.Entry{}, err
+		}
+		db.AfterCommit(ctx, func() { s.Tokens.Forget(id) })
+		return l.entry("connection.delete", l.view(), nil), errors.Join(s.DB.SetUses(ctx, l.dependent()), s.DB.DeleteConnection(ctx, id))
+	})
+}
+
+func (s *Service) changeable(ctx context.Context, p *access.Principal, folderKey, id string, ifShared access.Permissions) (*Link, error) {
+	l, err := s.findLink(ctx, p, folderKey, id)
+	if err != nil {
+		return nil, err
+	}
+	return l, l.requireChange(p, ifShared)
+}
+
+func (l *Link) dependent() db.Dependent {
+	return db.Dependent{Kind: db.KindConnection, ID: l.Row.ID, FolderID: l.Folder.ID, Handle: l.Row.ID, Name: l.Row.Name}
+}
+
+func (l *Link) entry(action string, before, after any) change.Entry {
+	return change.Entry{TenantID: l.Folder.TenantID, FolderID: l.Folder.ID, Action: action, Object: l.Row.Name, Before: before, After: after}
+}

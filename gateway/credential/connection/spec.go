@@ -1,0 +1,113 @@
+package connection
+
+import (
+	"iter"
+	"reflect"
+	"strings"
+
+	"portico/gateway/credential/secret"
+	"portico/gateway/input"
+)
+
+// Spec is all that can be set of a connection.
+type Spec struct {
+	Name     string `json:"name"`
+	Enabled  bool   `json:"enabled"`
+	Personal bool   `json:"personal" doc:"Only its maker can see and use it. The default for those who lack Connections.Create. It cannot change."`
+	Config
+}
+
+// Config is all that is needed to get a connection's credential.
+type Config struct {
+	Kind         Kind   `json:"kind" doc:"bearer, api-key, basic, oauth2-client-credentials, oauth2-authorization-code, oauth2-jwt-bearer, google-service-account or client-certificate. It cannot change."`
+	ServiceURL   string `json:"serviceUrl" doc:"The credential is sent to this URL's origin and to no other."`
+	RelayID      string `json:"relayId,omitempty" doc:"The relay that the service is behind."`
+	TokenRelayID string `json:"tokenRelayId,omitempty" doc:"The relay that the token endpoint is behind. A new connection's defaults to relayId."`
+	Settings
+	Secrets
+}
+
+// Settings may be read by anyone who sees the connection. An export has them in this order.
+type Settings struct {
+	KeyIn    string `json:"keyIn,omitempty" doc:"header (the default) or query."`
+	KeyName  string `json:"keyName,omitempty" doc:"The header or parameter. A header defaults to X-Api-Key."`
+	Username string `json:"username,omitempty"`
+
+	AuthorizationURL string            `json:"authorizationUrl,omitempty"`
+	TokenURL         string            `json:"tokenUrl,omitempty"`
+	ClientID         string            `json:"clientId,omitempty"`
+	ClientAuth       string            `json:"clientAuth,omitempty" doc:"basic or form. By default Basic is tried, then the form."`
+	Scopes           []string          `json:"scopes,omitempty"`
+	Audience         string            `json:"audience,omitempty"`
+	ExtraParams      map[string]string `json:"extraParams,omitempty" doc:"Added to the authorization request, or for other kinds to the token request."`
+
+	Issuer  string `json:"issuer,omitempty"`
+	Subject string `json:"subject,omitempty"`
+	KeyID   string `json:"keyId,omitempty"`
+
+	TokenType             string `json:"tokenType,omitempty" doc:"access (the default) or id."`
+	UseDefaultCredentials bool   `json:"useDefaultCredentials,omitempty"`
+
+	// CAPEM is trusted for the token endpoint, and for the service unless an agent names an authority of its own.
+	CAPEM         string `json:"caPem,omitempty"`
+	ClientCertPEM string `json:"clientCertPem,omitempty" doc:"For mutual TLS, with any kind."`
+}
+
+// Secrets are the write-only parts of a connection.
+type Secrets struct {
+	Token             string `json:"token,omitempty"`
+	APIKey            string `json:"apiKey,omitempty"`
+	Password          string `json:"password,omitempty"`
+	ClientSecret      string `json:"clientSecret,omitempty"`
+	PrivateKey        string `json:"privateKey,omitempty" doc:"An RSA or P-256 key as PEM."`
+	ServiceAccountKey string `json:"serviceAccountKey,omitempty" doc:"The text of a Google JSON key."`
+	ClientKeyPEM      string `json:"clientKeyPem,omitempty"`
+}
+
+// fields gives each field of a struct, by its JSON name.
+func fields(pointer any) iter.Seq2[string, reflect.Value] {
+	return func(yield func(string, reflect.Value) bool) {
+		holder := reflect.ValueOf(pointer).Elem()
+		for _, field := range reflect.VisibleFields(holder.Type()) {
+			name, _, _ := strings.Cut(field.Tag.Get("json"), ",")
+			if name != "" && !yield(name, holder.FieldByIndex(field.Index)) {
+				return
+			}
+		}
+	}
+}
+
+func (c Config) masked() Config {
+	for _, field := range fields(&c.Secrets) {
+		field.SetString(input.Masked(field.String()))
+	}
+	return c
+}
+
+// ShareRelay is the default of a new connection: its token endpoint, if any, is reached as its service is.
+func (c *Config) ShareRelay() {
+	if Kind(input.Fold(string(c.Kind))).Has("tokenRelayId") {
+		c.TokenRelayID = c.RelayID
+	}
+}
+
+// service is where the connection's credential may be sent.
+func (c Config) service() secret.Destination {
+	return secret.Destination{Origin: secret.OriginOf(c.ServiceURL), RelayID: c.RelayID}
+}
+
+// provider is where the connection asks for tokens.
+func (c Config) provider() secret.Destination {
+	return secret.Destination{Origin: secret.OriginOf(c.TokenURL), RelayID: c.TokenRelayID}
+}
+
+// keepsTokens reports whether tokens issued under the old Configuration may
+// still be used. Only a grant is worth keeping through a change, as its user must
+// be there to give it again.
+func (c Config) keepsTokens(old Config) bool {
+	if c.Kind != AuthorizationCode {
+		return reflect.DeepEqual(c, old)
+	}
+	return c.ServiceURL == old.ServiceURL && c.TokenURL == old.TokenURL && c.ClientID == old.ClientID &&
+		c.RelayID == old.RelayID && c.TokenRelayID == old.TokenRelayID
+}
