@@ -20,6 +20,10 @@ func (r NameRange) args(more ...any) []any {
 	return append([]any{"%" + literal + "%", r.After, r.Limit}, more...)
 }
 
+// nameAlike selects every row whose name may fold to $2. The engines agree on letter
+// case only in ASCII, so it includes all other names, for the caller to compare.
+const nameAlike = `(lower(name) = lower($2) OR length(name) <> octet_length(name))`
+
 // Holding counts the rows of one table that keep a folder or a tenant from being deleted.
 type Holding struct {
 	Table string

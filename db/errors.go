@@ -30,6 +30,14 @@ var (
 	ErrOutdated = errors.New("a newer version of Portico has upgraded the database")
 )
 
+// WhenAbsent turns a missing row into a refusal, and leaves other errors as they are.
+func WhenAbsent(err, refusal error) error {
+	if errors.Is(err, ErrNotFound) || errors.Is(err, ErrBadValue) {
+		return refusal
+	}
+	return err
+}
+
 func classify(err error) error {
 	switch {
 	case err == nil, errors.Is(err, context.Canceled):

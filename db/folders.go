@@ -42,9 +42,9 @@ func (d *DB) FindFolderByID(ctx context.Context, id string) (Folder, error) {
 	return one[Folder](ctx, d, `SELECT * FROM folders WHERE id = $1`, id)
 }
 
-// FindFolderByName finds a folder whatever the letter case of its name.
-func (d *DB) FindFolderByName(ctx context.Context, tenantID, name string) (Folder, error) {
-	return one[Folder](ctx, d, `SELECT * FROM folders WHERE tenant_id = $1 AND lower(name) = lower($2)`, tenantID, name)
+// ListFoldersAlike lists the folders that may have a folded name, and some that do not.
+func (d *DB) ListFoldersAlike(ctx context.Context, tenantID, name string) ([]Folder, error) {
+	return many[Folder](ctx, d, `SELECT * FROM folders WHERE tenant_id = $1 AND `+nameAlike, tenantID, name)
 }
 
 // FindWorkspace finds a user's personal workspace.

@@ -66,7 +66,14 @@ func (d *DB) FindGroupRole(ctx context.Context, folderID, id string) (GroupRole,
 	return one[GroupRole](ctx, d, `SELECT * FROM group_roles WHERE folder_id = $1 AND id = $2`, folderID, id)
 }
 
-// ListGroupRoles lists all the groups of a folder.
-func (d *DB) ListGroupRoles(ctx context.Context, folderID string) ([]GroupRole, error) {
-	return many[GroupRole](ctx, d, `SELECT * FROM group_roles WHERE folder_id = $1 ORDER BY name, issuer`, folderID)
+// FindGroupRoleByName finds a group of the folder, spelled exactly so.
+func (d *DB) FindGroupRoleByName(ctx context.Context, folderID, issuer, name string) (GroupRole, error) {
+	return one[GroupRole](ctx, d, `SELECT * FROM group_roles
+		WHERE folder_id = $1 AND issuer = $2 AND name = $3`, folderID, issuer, name)
+}
+
+// ListGroupRoles lists a folder's groups that follow a name and an issuer.
+func (d *DB) ListGroupRoles(ctx context.Context, folderID, name, issuer string) ([]GroupRole, error) {
+	return many[GroupRole](ctx, d, `SELECT * FROM group_roles
+		WHERE folder_id = $1 AND (name, issuer) > ($2, $3) ORDER BY name, issuer`, folderID, name, issuer)
 }

@@ -49,6 +49,12 @@ func (d *DB) FindPrincipalByName(ctx context.Context, tenantID, name string) (Pr
 		WHERE coalesce(tenant_id, '') = $1 AND lower(name) = lower($2)`, tenantID, name)
 }
 
+// ListPrincipalsAlike lists the apps or users that may have a folded name, and some that do not.
+func (d *DB) ListPrincipalsAlike(ctx context.Context, tenantID, name string) ([]Principal, error) {
+	return many[Principal](ctx, d, `SELECT * FROM principals
+		WHERE coalesce(tenant_id, '') = $1 AND `+nameAlike, tenantID, name)
+}
+
 // FindLinkedPrincipal finds whom an identity provider's subject stands for.
 func (d *DB) FindLinkedPrincipal(ctx context.Context, issuer, subject string) (Principal, error) {
 	return one[Principal](ctx, d, `SELECT * FROM principals WHERE issuer = $1 AND subject = $2 AND issuer <> ''`, issuer, subject)

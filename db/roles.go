@@ -26,9 +26,9 @@ func (d *DB) FindRole(ctx context.Context, tenantID, name string) (Role, error) 
 	return one[Role](ctx, d, `SELECT * FROM roles WHERE tenant_id = $1 AND name = $2`, tenantID, name)
 }
 
-// ListRoles lists all the custom roles of a tenant.
-func (d *DB) ListRoles(ctx context.Context, tenantID string) ([]Role, error) {
-	return many[Role](ctx, d, `SELECT * FROM roles WHERE tenant_id = $1 ORDER BY name`, tenantID)
+// ListRoles lists a tenant's custom roles that follow a name.
+func (d *DB) ListRoles(ctx context.Context, tenantID, after string) ([]Role, error) {
+	return many[Role](ctx, d, `SELECT * FROM roles WHERE tenant_id = $1 AND name > $2 ORDER BY name`, tenantID, after)
 }
 
 // ListFoldersUsingRole names the folders in which a member or a group has the role.

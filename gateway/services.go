@@ -6,6 +6,8 @@ import (
 	"time"
 
 	"portico/gateway/access"
+	"portico/gateway/access/directory"
+	"portico/gateway/access/signin"
 	"portico/gateway/agent"
 	"portico/gateway/change"
 	"portico/gateway/credential"
@@ -24,6 +26,8 @@ type Services struct {
 	Version    string
 	Hub        *change.Hub
 	Access     *access.Service
+	Directory  *directory.Service
+	SignIn     *signin.Service
 	Trace      *trace.Service
 	Relay      *relay.Service
 	Credential *credential.Service

@@ -4,11 +4,11 @@ import (
 	"crypto/tls"
 	"fmt"
 	"net/http"
-	"net/url"
 	"strings"
 	"time"
 
 	"portico/gateway/egress"
+	"portico/gateway/input"
 )
 
 const clientTimeout = time.Minute
@@ -24,14 +24,13 @@ type clientFlags struct {
 
 // endpoint returns the URL of a path on the server.
 func (f clientFlags) endpoint(path string) string {
-	return strings.TrimRight(strings.TrimSpace(f.URL), "/") + path
+	return strings.TrimRight(input.Trim(f.URL), "/") + path
 }
 
 // httpClient checks the flags and returns a client that follows no redirect.
 func (f clientFlags) httpClient() (*http.Client, error) {
-	base, err := url.Parse(f.endpoint(""))
-	if err != nil || base.Host == "" || (base.Scheme != "http" && base.Scheme != "https") {
-		return nil, fmt.Errorf("--url is %q; give Portico's public URL, such as https://portico.example.com", f.URL)
+	if _, err := input.ParseURL(f.URL); err != nil {
+		return nil, fmt.Errorf("--url %w; give Portico's public URL, such as https://portico.example.com", err)
 	}
 	roots, err := egress.LoadRoots(f.CAFile)
 	if err != nil {

@@ -9,7 +9,7 @@ import (
 // greet tells the operator where to go next. An installation that only apps
 // manage stores a link at every start, and must serve even when it cannot.
 func greet(ctx context.Context, app *app) error {
-	switch link, err := app.Access.SetUpLink(ctx); {
+	switch link, err := app.SignIn.SetUpLink(ctx); {
 	case err != nil:
 		slog.Error("No link for the first administrator: mend the storage and start again to get one", "error", err)
 	case link == "":

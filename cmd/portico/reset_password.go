@@ -14,6 +14,8 @@ import (
 	"golang.org/x/term"
 
 	"portico/gateway/access"
+	"portico/gateway/access/directory"
+	"portico/gateway/access/signin"
 	"portico/gateway/change"
 )
 
@@ -30,7 +32,7 @@ func (c *resetPasswordCommand) Run(ctx context.Context) error {
 		return err
 	}
 	defer store.Close()
-	service, err := access.New(access.Options{}, access.Deps{DB: store, Hub: change.NewHub(store)})
+	who, err := access.New(access.Options{}, access.Deps{DB: store, Hub: change.NewHub(store)})
 	if err != nil {
 		return err
 	}
@@ -39,7 +41,7 @@ func (c *resetPasswordCommand) Run(ctx context.Context) error {
 		return fmt.Errorf("no password was read, so nothing was changed: %w", err)
 	}
 	password := cmp.Or(typed, rand.Text())
-	user, err := service.ResetPassword(ctx, c.User, password)
+	user, err := signin.New(directory.New(who)).ResetPassword(ctx, c.User, password)
 	if err != nil {
 		return err
 	}

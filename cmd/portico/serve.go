@@ -53,7 +53,7 @@ func (c *serveCommand) serve(ctx context.Context, welcome func(context.Context, 
 	if err := app.Credential.Assets.BindEarlierAssets(ctx); err != nil {
 		return err
 	}
-	if err := app.Access.Bootstrap(ctx, os.Getenv("PORTICO_BOOTSTRAP_TOKEN")); err != nil {
+	if err := app.Directory.Bootstrap(ctx, os.Getenv("PORTICO_BOOTSTRAP_TOKEN")); err != nil {
 		return err
 	}
 	server, err := c.newServer(ctx, app)

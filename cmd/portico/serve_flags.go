@@ -18,6 +18,7 @@ import (
 	"portico/gateway/credential"
 	"portico/gateway/egress"
 	"portico/gateway/hosted"
+	"portico/gateway/input"
 	"portico/gateway/ownership"
 	"portico/gateway/pipeline"
 	"portico/gateway/registry"
@@ -62,9 +63,9 @@ func (c *serveCommand) check() error {
 	if (c.TLSCert == "") != (c.TLSKey == "") {
 		mistakes = append(mistakes, errors.New("--tls-cert and --tls-key go together"))
 	}
-	if c.PublicURL = strings.TrimRight(strings.TrimSpace(c.PublicURL), "/"); c.PublicURL != "" {
-		u, err := url.Parse(c.PublicURL)
-		if err != nil || u.Scheme != "http" && u.Scheme != "https" || !strings.EqualFold(u.Scheme+"://"+u.Host, c.PublicURL) {
+	if c.PublicURL = strings.TrimRight(input.Trim(c.PublicURL), "/"); c.PublicURL != "" {
+		u, err := input.ParseURL(c.PublicURL)
+		if err != nil || !strings.EqualFold(u.Scheme+"://"+u.Host, c.PublicURL) {
 			mistakes = append(mistakes, errors.New("--public-url must be an origin with no path, such as https://portico.example.com"))
 		}
 		c.PublicURL = strings.ToLower(c.PublicURL)

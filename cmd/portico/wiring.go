@@ -10,6 +10,9 @@ import (
 	"portico/db"
 	"portico/gateway"
 	"portico/gateway/access"
+	"portico/gateway/access/directory"
+	"portico/gateway/access/idp"
+	"portico/gateway/access/signin"
 	"portico/gateway/change"
 	"portico/gateway/credential"
 	"portico/gateway/egress"
@@ -49,9 +52,14 @@ func (c *serveCommand) assemble(store *db.DB, listening, public *url.URL) (*app,
 	}
 	if a.Access, err = access.New(c.Access, access.Deps{
 		DB: store, Hub: hub, Site: a.Site, OperatorClient: a.egress.OperatorClient(), GuardedClient: a.egress.Client(egress.Route{}),
+		ProvisionUser: func(ctx context.Context, identity idp.Identity) (db.Principal, error) {
+			return a.Directory.ProvisionUser(ctx, identity)
+		},
 	}); err != nil {
 		return nil, err
 	}
+	a.Directory = directory.New(a.Access)
+	a.SignIn = signin.New(a.Directory)
 	if a.Trace, err = trace.New(c.Trace, trace.Deps{
 		DB: store, Hub: hub, Access: a.Access, Version: a.Version,
 		OperatorClient: a.egress.OperatorClient(), Roots: a.egress.Roots(), Proxied: a.egress.Proxied,
@@ -88,7 +96,8 @@ func (c *serveCommand) assemble(store *db.DB, listening, public *url.URL) (*app,
 		Pipeline: a.Pipeline, Registry: a.Registry, Relay: a.Relay, Trace: a.Trace,
 	})
 	a.Manifest = &manifest.Service{
-		DB: store, Hub: hub, Access: a.Access, Relay: a.Relay, Credential: a.Credential, Registry: a.Registry, Hosted: a.Hosted,
+		DB: store, Hub: hub, Access: a.Access, Directory: a.Directory,
+		Relay: a.Relay, Credential: a.Credential, Registry: a.Registry, Hosted: a.Hosted,
 	}
 	return a, err
 }

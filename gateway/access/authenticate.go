@@ -17,7 +17,8 @@ var (
 	errNoToken  = fault.New(fault.Unauthenticated, "Send a Portico token as \"Authorization: Bearer <token>\".")
 	errBadToken = fault.New(fault.Unauthenticated,
 		"The token is unknown, expired, revoked or of another tenant. Make a new one under Access tokens in the console.")
-	errDisabled = fault.New(fault.Unauthenticated, "This account is disabled. Ask an administrator to enable it.")
+	// ErrDisabled refuses a user or an app that is disabled.
+	ErrDisabled = fault.New(fault.Unauthenticated, "This account is disabled. Ask an administrator to enable it.")
 )
 
 type tokenHash = [sha256.Size]byte
@@ -58,7 +59,7 @@ func (s *Service) Authenticate(ctx context.Context, org, tenant, authorization s
 func (s *Service) Renew(ctx context.Context, p *Principal) (*Principal, error) { return p.prove(ctx) }
 
 func (s *Service) findBearer(ctx context.Context, tenant, token string) (bearer, error) {
-	if isJWT(token) {
+	if IsJWT(token) {
 		return s.jwtBearer(ctx, tenant, token)
 	}
 	// The buffer keeps the copy of a token of ordinary length off the heap.
@@ -69,15 +70,15 @@ func (s *Service) findBearer(ctx context.Context, tenant, token string) (bearer,
 func (s *Service) loadBearer(ctx context.Context, hash tokenHash) (bearer, error) {
 	token, err := s.DB.FindTokenByHash(ctx, hash[:])
 	if err != nil {
-		return bearer{}, whenAbsent(err, errBadToken)
+		return bearer{}, db.WhenAbsent(err, errBadToken)
 	}
 	row, err := s.DB.FindPrincipal(ctx, token.PrincipalID)
 	if err != nil {
-		return bearer{}, whenAbsent(err, errBadToken)
+		return bearer{}, db.WhenAbsent(err, errBadToken)
 	}
 	tenant, err := s.TenantByID(ctx, token.TenantID)
 	if err != nil {
-		return bearer{}, whenAbsent(err, errBadToken)
+		return bearer{}, db.WhenAbsent(err, errBadToken)
 	}
 	p, err := s.principalOf(ctx, row, tenant)
 	if err != nil {
@@ -92,7 +93,7 @@ func (s *Service) loadBearer(ctx context.Context, hash tokenHash) (bearer, error
 // principalOf gives a user or an app its permissions in one tenant, and no scope yet.
 func (s *Service) principalOf(ctx context.Context, row db.Principal, tenant Tenant) (*Principal, error) {
 	if row.Disabled {
-		return nil, errDisabled
+		return nil, ErrDisabled
 	}
 	grants, err := s.grantsOf(ctx, row)
 	return &Principal{
@@ -112,7 +113,7 @@ func (s *Service) grantsOf(ctx context.Context, row db.Principal) (map[string]ma
 		if held[grant.TenantID] == nil {
 			held[grant.TenantID] = map[string]Permissions{}
 		}
-		held[grant.TenantID][grant.FolderID] |= builtInRoles[grant.Role] | permissionsNamed(grant.Permissions.V)
+		held[grant.TenantID][grant.FolderID] |= BuiltInRoles[grant.Role] | PermissionsNamed(grant.Permissions.V)
 	}
 	return held, err
 }
@@ -127,4 +128,57 @@ func provedBy[K comparable](cache *change.Cache[K, bearer], key K) func(context.
 		found, err := cache.Get(ctx, key)
 		return found.principal, err
 	}
+}
+
+var (
+	// ErrSignedOut refuses a sign-in that has ended.
+	ErrSignedOut = fault.New(fault.Unauthenticated, "Your sign-in has ended. Sign in again.")
+	errNoTenant  = fault.New(fault.NotFound, "There is no such tenant, or you are in none of its folders.")
+)
+
+type signInKey struct {
+	hash   tokenHash
+	tenant string
+}
+
+// SignedIn finds the user whom a cookie's secret stands for, in the named tenant.
+func (s *Service) SignedIn(ctx context.Context, secret, tenant string) (*Principal, error) {
+	found, err := s.signIns.Get(ctx, signInKey{sha256.Sum256([]byte(secret)), strings.ToLower(tenant)})
+	if err != nil {
+		return nil, err
+	}
+	if found.expired(time.Now()) {
+		return nil, ErrSignedOut
+	}
+	return found.principal, nil
+}
+
+// InTenant gives a signed-in user's permissions in another tenant. A token never changes tenant.
+func (s *Service) InTenant(ctx context.Context, p *Principal, tenant string) (*Principal, error) {
+	found, err := s.signIns.Get(ctx, signInKey{p.signInHash, strings.ToLower(tenant)})
+	return found.principal, err
+}
+
+func (s *Service) loadSignIn(ctx context.Context, key signInKey) (bearer, error) {
+	signIn, err := s.DB.FindSignInByHash(ctx, key.hash[:])
+	if err != nil {
+		return bearer{}, db.WhenAbsent(err, ErrSignedOut)
+	}
+	user, err := s.DB.FindPrincipal(ctx, signIn.UserID)
+	if err != nil {
+		return bearer{}, db.WhenAbsent(err, ErrSignedOut)
+	}
+	tenant, err := s.TenantNamed(ctx, key.tenant)
+	if err != nil {
+		return bearer{}, db.WhenAbsent(err, errNoTenant)
+	}
+	p, err := s.principalOf(ctx, user, tenant)
+	if err != nil {
+		return bearer{}, err
+	}
+	p.Scopes, p.signInID, p.signInHash, p.prove = AllScopes, signIn.ID, key.hash, provedBy(s.signIns, key)
+	if !p.MayEnter(tenant) {
+		return bearer{}, errNoTenant
+	}
+	return bearer{principal: p, expiresAt: signIn.ExpiresAt.Time}, nil
 }

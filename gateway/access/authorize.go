@@ -2,11 +2,11 @@ package access
 
 import (
 	"context"
-	"errors"
 	"strings"
 
 	"portico/db"
 	"portico/gateway/fault"
+	"portico/gateway/input"
 )
 
 // ErrNotFound is the one answer for a missing folder or agent, and for a folder
@@ -19,7 +19,7 @@ type folderKey struct{ tenantID, key string }
 // Authorize finds a folder of the principal's tenant, and checks that the
 // principal holds all of needed there.
 func (s *Service) Authorize(ctx context.Context, p *Principal, key string, needed Permissions) (*Folder, error) {
-	folder, err := s.folders.Get(ctx, folderKey{p.Tenant.ID, strings.ToLower(key)})
+	folder, err := s.FolderByKey(ctx, p.Tenant.ID, strings.ToLower(key))
 	if err != nil {
 		return nil, err
 	}
@@ -43,6 +43,11 @@ func (s *Service) FolderByID(ctx context.Context, id string) (*Folder, error) {
 	return s.foldersByID.Get(ctx, id)
 }
 
+// FolderByKey finds a folder that stored configuration names by its key, checking nothing.
+func (s *Service) FolderByKey(ctx context.Context, tenantID, key string) (*Folder, error) {
+	return s.folders.Get(ctx, folderKey{tenantID, key})
+}
+
 // TenantNamed finds a tenant, checking nothing.
 func (s *Service) TenantNamed(ctx context.Context, name string) (Tenant, error) {
 	return s.tenants.Get(ctx, strings.ToLower(name))
@@ -62,8 +67,22 @@ func (s *Service) loadFolderByID(ctx context.Context, id string) (*Folder, error
 }
 
 func foundFolder(folder Folder, err error) (*Folder, error) {
-	if errors.Is(err, db.ErrNotFound) || errors.Is(err, db.ErrBadValue) {
-		return nil, ErrNotFound
+	if err != nil {
+		return nil, db.WhenAbsent(err, ErrNotFound)
 	}
-	return &folder, err
+	return &folder, nil
+}
+
+// Placement is embedded by the input of what reads back with a folderKey, so that
+// an attempt to move it is refused, not ignored as read-only.
+type Placement struct {
+	FolderKey string `json:"folderKey,omitempty" doc:"The folder in the path. It cannot change."`
+}
+
+// CheckFolder refuses a key that is not the folder's.
+func (in Placement) CheckFolder(folder *Folder) error {
+	if in.FolderKey != "" && input.Fold(in.FolderKey) != folder.Key {
+		return fault.Invalid("folderKey", "Nothing moves between folders. Create it under the other folder's path instead.")
+	}
+	return nil
 }

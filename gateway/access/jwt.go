@@ -27,8 +27,8 @@ type jwtKey struct {
 	tenantID string
 }
 
-// isJWT knows a JWT by its header, which is a JSON object in base64.
-func isJWT(token string) bool {
+// IsJWT knows a JWT by its header, which is a JSON object in base64.
+func IsJWT(token string) bool {
 	return strings.HasPrefix(token, "ey") && strings.Count(token, ".") == 2
 }
 
@@ -36,7 +36,7 @@ func isJWT(token string) bool {
 func (s *Service) jwtBearer(ctx context.Context, tenantName, token string) (bearer, error) {
 	tenant, err := s.TenantNamed(ctx, tenantName)
 	if err != nil {
-		return bearer{}, whenAbsent(err, errUntrustedIssuer)
+		return bearer{}, db.WhenAbsent(err, errUntrustedIssuer)
 	}
 	identity, err := s.identityOf(ctx, tenant, sha256.Sum256([]byte(token)), token)
 	if err != nil {
@@ -61,7 +61,7 @@ func (s *Service) verifyJWT(ctx context.Context, tenant Tenant, token string) (*
 	if err != nil {
 		return nil, err
 	}
-	identity, err := s.provider(trusted[0].URL).Verify(ctx, token)
+	identity, err := s.Provider(trusted[0].URL).Verify(ctx, token)
 	if err != nil {
 		return nil, unverified(err)
 	}
@@ -77,12 +77,12 @@ func unverified(err error) error {
 }
 
 // trustedAs lists the tenant's entries for one issuer. There is at least one, or an error.
-func (s *Service) trustedAs(ctx context.Context, tenantID, issuer string) ([]Issuer, error) {
+func (s *Service) trustedAs(ctx context.Context, tenantID, issuer string) ([]db.Issuer, error) {
 	all, err := s.issuers.Get(ctx, tenantID)
 	if err != nil {
 		return nil, err
 	}
-	trusted := slices.DeleteFunc(slices.Clone(all), func(i Issuer) bool { return i.URL != issuer })
+	trusted := slices.DeleteFunc(slices.Clone(all), func(i db.Issuer) bool { return i.URL != issuer })
 	if len(trusted) == 0 {
 		return nil, errUntrustedIssuer
 	}
@@ -94,14 +94,14 @@ func (s *Service) loadJWTBearer(ctx context.Context, key jwtKey) (bearer, error)
 	if err != nil {
 		return bearer{}, err
 	}
-	match := slices.IndexFunc(trusted, func(i Issuer) bool { return slices.Contains(key.identity.Audience, i.Audience) })
+	match := slices.IndexFunc(trusted, func(i db.Issuer) bool { return slices.Contains(key.identity.Audience, i.Audience) })
 	if match < 0 {
 		return bearer{}, fault.New(fault.Unauthenticated, "The token has the wrong audience: it is for %.200q. Ask its issuer for one with the audience %q.",
 			strings.Join(key.identity.Audience, ", "), trusted[0].Audience)
 	}
 	tenant, err := s.TenantByID(ctx, key.tenantID)
 	if err != nil {
-		return bearer{}, whenAbsent(err, errUntrustedIssuer)
+		return bearer{}, db.WhenAbsent(err, errUntrustedIssuer)
 	}
 	row, err := s.linkedPrincipal(ctx, *key.identity, trusted[match])
 	if err != nil {
@@ -116,12 +116,12 @@ func (s *Service) loadJWTBearer(ctx context.Context, key jwtKey) (bearer, error)
 }
 
 // linkedPrincipal finds whom a token stands for, in the groups that the token itself lists.
-func (s *Service) linkedPrincipal(ctx context.Context, identity idp.Identity, issuer Issuer) (db.Principal, error) {
+func (s *Service) linkedPrincipal(ctx context.Context, identity idp.Identity, issuer db.Issuer) (db.Principal, error) {
 	row, err := s.DB.FindLinkedPrincipal(ctx, identity.Issuer, identity.Subject)
 	if errors.Is(err, db.ErrNotFound) {
 		row, err = s.admitByGroup(ctx, identity, issuer)
 	}
-	if err == nil && !belongsIn(row, issuer.TenantID) {
+	if err == nil && !BelongsIn(row, issuer.TenantID) {
 		return db.Principal{}, errBadToken
 	}
 	row.GroupNames.V = identity.Groups(issuer.GroupsClaim)
@@ -130,7 +130,7 @@ func (s *Service) linkedPrincipal(ctx context.Context, identity idp.Identity, is
 
 // admitByGroup makes a user for a newcomer, but only for one whom a group gives a
 // role: a public issuer vouches for anyone at all.
-func (s *Service) admitByGroup(ctx context.Context, identity idp.Identity, issuer Issuer) (user db.Principal, err error) {
+func (s *Service) admitByGroup(ctx context.Context, identity idp.Identity, issuer db.Issuer) (user db.Principal, err error) {
 	newcomer := db.Principal{Issuer: identity.Issuer}
 	newcomer.GroupNames.V = identity.Groups(issuer.GroupsClaim)
 	grants, err := s.grantsOf(ctx, newcomer)
@@ -143,7 +143,7 @@ func (s *Service) admitByGroup(ctx context.Context, identity idp.Identity, issue
 	}
 	err = s.Hub.Together(ctx, func(ctx context.Context) error {
 		if user, err = s.DB.FindLinkedPrincipal(ctx, identity.Issuer, identity.Subject); errors.Is(err, db.ErrNotFound) {
-			user, err = s.createLinkedUser(ctx, identity, nil)
+			user, err = s.ProvisionUser(ctx, identity)
 		}
 		return err
 	})

@@ -59,7 +59,7 @@ func (s *Service) identityOf(ctx context.Context, tenant Tenant, hash tokenHash,
 		return known.identity, nil
 	}
 	outcome := s.verified.rechecks.DoChan(string(hash[:]), func() (any, error) {
-		if _, err := s.provider(known.identity.Issuer).Verify(context.WithoutCancel(ctx), token); err != nil {
+		if _, err := s.Provider(known.identity.Issuer).Verify(context.WithoutCancel(ctx), token); err != nil {
 			s.verified.tokens.Delete(hash)
 			return nil, unverified(err)
 		}

@@ -2,24 +2,30 @@ package access
 
 import (
 	"crypto/sha256"
+	"errors"
 	"testing"
 
+	"portico/db"
 	"portico/db/dbtest"
 	"portico/gateway/access/idp/idptest"
+	"portico/gateway/change"
 	"portico/gateway/fault"
 )
 
 func TestAVerifiedJWTFallsWithItsKey(t *testing.T) {
-	s, admin := start(t, dbtest.SQLite(t))
-	issuer, ctx := idptest.Start(t), t.Context()
-	s.GuardedClient = issuer.Client()
-	must(s.CreateIssuer(ctx, admin, IssuerInput{Issuer: &issuer.URL, Audience: new("portico")}))
+	store, issuer, ctx := dbtest.SQLite(t), idptest.Start(t), t.Context()
+	tenant := Tenant{ID: db.NewID(), Name: DefaultTenant}
+	s, err := New(Options{}, Deps{DB: store, Hub: change.NewHub(store), GuardedClient: issuer.Client()})
+	trusted := db.Issuer{ID: db.NewID(), TenantID: tenant.ID, URL: issuer.URL, Audience: "portico"}
+	if err := errors.Join(err, store.CreateTenant(ctx, tenant), store.CreateIssuer(ctx, trusted)); err != nil {
+		t.Fatal(err)
+	}
 	identify := func(token string) error {
 		hash := sha256.Sum256([]byte(token))
 		if known, ok := s.verified.find(hash); ok {
 			s.verified.tokens.Store(hash, verifiedJWT{known.identity, known.at.Add(-reverifyAfter)})
 		}
-		_, err := s.identityOf(ctx, admin.Tenant, hash, token)
+		_, err := s.identityOf(ctx, tenant, hash, token)
 		return err
 	}
 	old := issuer.Sign(idptest.Claims{"sub": "s"})

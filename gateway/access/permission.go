@@ -49,7 +49,8 @@ const (
 	RoleWorkspaceAdministrator = "personal-workspace-administrator"
 )
 
-var builtInRoles = map[string]Permissions{
+// BuiltInRoles gives the permissions of each.
+var BuiltInRoles = map[string]Permissions{
 	RoleMember:                 FolderAccess,
 	RoleAutomationUser:         AgentsView | AssetsView | ConnectionsView | ConnectionsEdit,
 	RoleAutomationDeveloper:    AllPermissions &^ (MembersEdit | AuditView | TracesViewContent),
@@ -70,7 +71,8 @@ func (p Permissions) Names() []string {
 
 func (p Permissions) String() string { return strings.Join(p.Names(), " and ") }
 
-func permissionsNamed(names []string) Permissions {
+// PermissionsNamed is the reverse of Names. It skips a name that it does not know.
+func PermissionsNamed(names []string) Permissions {
 	var set Permissions
 	for i, name := range permissionNames {
 		if slices.Contains(names, name) {

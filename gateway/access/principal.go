@@ -32,7 +32,8 @@ const (
 	ScopeAdmin = "admin"
 )
 
-var allScopes = []string{ScopeA2A, ScopeAdmin}
+// AllScopes are in alphabetical order.
+var AllScopes = []string{ScopeA2A, ScopeAdmin}
 
 // Principal is a user or an app as one token or sign-in shows it, within one
 // tenant. It is a snapshot, shared between calls: Service.Renew gives a newer one.
@@ -45,8 +46,7 @@ type Principal struct {
 
 	grants map[string]Permissions // by folder ID
 	// tenantIDs are the tenants in which the principal has a role.
-	tenantIDs []string
-	// tokenExpiry bounds the tokens that this one makes. It is zero for a sign-in.
+	tenantIDs   []string
 	tokenExpiry time.Time
 	signInID    string
 	signInHash  tokenHash
@@ -56,6 +56,14 @@ type Principal struct {
 
 // Actor names the principal in the audit log.
 func (p *Principal) Actor() change.Actor { return change.Actor{ID: p.ID, Name: p.Name} }
+
+// ActorOf names a stored user or app in the audit log.
+func ActorOf(row db.Principal) change.Actor { return change.Actor{ID: row.ID, Name: row.Name} }
+
+// BelongsIn reports whether a principal may act in a tenant: any user may, and its own apps.
+func BelongsIn(row db.Principal, tenantID string) bool {
+	return row.Kind == KindUser || string(row.TenantID) == tenantID
+}
 
 // IsUser tells a person from an app.
 func (p *Principal) IsUser() bool { return p.Kind == KindUser }
@@ -79,7 +87,12 @@ func (p *Principal) Require(folder *Folder, needed Permissions) error {
 		return ErrNotFound
 	}
 	return fault.New(fault.PermissionDenied, "You need %s in the folder %q. Ask one of its administrators for a role that has it.",
-		needed&^p.grants[folder.ID], folder.Name)
+		p.Lacks(folder, needed), folder.Name)
+}
+
+// Lacks gives the part of needed that no role gives the principal in the folder.
+func (p *Principal) Lacks(folder *Folder, needed Permissions) Permissions {
+	return needed &^ p.grants[folder.ID]
 }
 
 // FoldersWith lists the IDs of the folders in which a role gives the principal
@@ -108,8 +121,11 @@ func (p *Principal) RequireSpanningAdmin() error {
 // SignInID names the sign-in that the principal came from. It is empty for a token.
 func (p *Principal) SignInID() string { return p.signInID }
 
-// mayEnter reports whether a signed-in user may open a tenant's console.
-func (p *Principal) mayEnter(tenant Tenant) bool {
+// TokenExpiry bounds the tokens that this one makes. It is zero for a sign-in.
+func (p *Principal) TokenExpiry() time.Time { return p.tokenExpiry }
+
+// MayEnter reports whether a signed-in user may open a tenant's console.
+func (p *Principal) MayEnter(tenant Tenant) bool {
 	return p.Admin || tenant.Name == DefaultTenant || slices.Contains(p.tenantIDs, tenant.ID)
 }
 

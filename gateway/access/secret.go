@@ -9,20 +9,22 @@ import (
 
 // Prefixes tell people and secret scanners what a secret is.
 const (
-	tokenPrefix        = "portico_tk_"
-	clientSecretPrefix = "portico_cs_"
+	TokenPrefix        = "portico_tk_"
+	ClientSecretPrefix = "portico_cs_"
 )
 
-// newSecret returns 256 random bits, which is why a fast hash may store them.
-func newSecret(prefix string) string {
+// NewSecret returns 256 random bits, which is why a fast hash may store them.
+func NewSecret(prefix string) string {
 	random := make([]byte, 32)
 	rand.Read(random)
 	return prefix + base64.RawURLEncoding.EncodeToString(random)
 }
 
-func hashOf(secret string) []byte {
+// HashOf is how a token, a sign-in or a code is stored.
+func HashOf(secret string) []byte {
 	hash := sha256.Sum256([]byte(secret))
 	return hash[:]
 }
 
-func hexHashOf(secret string) string { return hex.EncodeToString(hashOf(secret)) }
+// HexHashOf is HashOf for a text column.
+func HexHashOf(secret string) string { return hex.EncodeToString(HashOf(secret)) }

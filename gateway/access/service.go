@@ -1,5 +1,5 @@
-// Package access knows who is who and who may do what: principals, tokens,
-// tenants, folders and roles.
+// Package access knows who is calling and what they may do. Package directory
+// manages what it reads, and package signin issues what it checks.
 package access
 
 import (
@@ -11,8 +11,9 @@ import (
 	"time"
 
 	"portico/db"
-	"portico/gateway/access/password"
+	"portico/gateway/access/idp"
 	"portico/gateway/change"
+	"portico/gateway/input"
 )
 
 const (
@@ -38,13 +39,14 @@ type Deps struct {
 	Site Site
 	// OperatorClient reaches addresses set by flag; GuardedClient any other.
 	OperatorClient, GuardedClient *http.Client
+	// ProvisionUser stores the user of a JWT whose groups let them in for the first time.
+	ProvisionUser func(context.Context, idp.Identity) (db.Principal, error)
 }
 
-// Service authenticates, authorizes, and manages who has access.
+// Service authenticates and authorizes, from memory.
 type Service struct {
 	Deps
-	options   Options
-	passwords *password.Hasher
+	Options Options
 
 	bearers     *change.Cache[tokenHash, bearer]
 	jwtBearers  *change.Cache[jwtKey, bearer]
@@ -53,7 +55,7 @@ type Service struct {
 	foldersByID *change.Cache[string, *Folder]
 	tenants     *change.Cache[string, Tenant]
 	tenantsByID *change.Cache[string, Tenant]
-	issuers     *change.Cache[string, []Issuer] // by tenant ID
+	issuers     *change.Cache[string, []db.Issuer] // by tenant ID
 
 	providers sync.Map // issuer URL to *idp.Provider
 	verified  verifiedJWTs
@@ -66,7 +68,7 @@ func New(options Options, deps Deps) (*Service, error) {
 	if err := options.tidy(); err != nil {
 		return nil, err
 	}
-	s := &Service{Deps: deps, options: options, passwords: password.NewHasher()}
+	s := &Service{Deps: deps, Options: options}
 	s.bearers = change.NewCache(deps.Hub, s.loadBearer)
 	s.jwtBearers = change.NewCache(deps.Hub, s.loadJWTBearer)
 	s.signIns = change.NewCache(deps.Hub, s.loadSignIn)
@@ -97,11 +99,12 @@ func (s *Service) cleanUp(ctx context.Context) error {
 }
 
 func (o *Options) tidy() error {
-	o.OIDCIssuer, o.OIDCClientID, o.OIDCClientSecret = tidy(o.OIDCIssuer), tidy(o.OIDCClientID), tidy(o.OIDCClientSecret)
+	o.OIDCIssuer, o.OIDCClientID = input.Trim(o.OIDCIssuer), input.Trim(o.OIDCClientID)
+	o.OIDCClientSecret = input.Trim(o.OIDCClientSecret)
 	if (o.OIDCIssuer == "") != (o.OIDCClientID == "") {
 		return errors.New("single sign-on needs both --oidc-issuer and --oidc-client-id")
 	}
-	if err := checkIssuerURL("", o.OIDCIssuer); o.OIDCIssuer != "" && err != nil {
+	if err := CheckIssuerURL("", &o.OIDCIssuer); o.OIDCIssuer != "" && err != nil {
 		return fmt.Errorf("--oidc-issuer: %w", err)
 	}
 	return nil

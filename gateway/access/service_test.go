@@ -1,8 +1,8 @@
-package access
+package access_test
 
 import (
 	"context"
-	"errors"
+	"encoding/json"
 	"fmt"
 	"net/url"
 	"slices"
@@ -13,6 +13,9 @@ import (
 
 	"portico/db"
 	"portico/db/dbtest"
+	"portico/gateway/access"
+	"portico/gateway/access/directory"
+	"portico/gateway/access/signin"
 	"portico/gateway/change"
 	"portico/gateway/fault"
 )
@@ -34,12 +37,26 @@ func must[T any](value T, err error) T {
 	return value
 }
 
-func start(t testing.TB, store *db.DB) (*Service, *Principal) {
-	s := must(New(Options{}, Deps{DB: store, Hub: change.NewHub(store), Site: Site{Org: "default"}}))
+// services are the three parts, which are tested together as they are used.
+type services struct {
+	*directory.Service
+	signIn *signin.Service
+}
+
+func start(t testing.TB, store *db.DB) (services, *access.Principal) {
+	deps := access.Deps{DB: store, Hub: change.NewHub(store), Site: access.Site{Org: "default"}}
+	s := directory.New(must(access.New(access.Options{OIDCIssuer: "https://login.example.com", OIDCClientID: "id"}, deps)))
 	if err := s.Bootstrap(t.Context(), bootstrapToken); err != nil {
 		t.Fatal(err)
 	}
-	return s, must(s.Authenticate(t.Context(), "default", DefaultTenant, "Bearer "+bootstrapToken))
+	return services{s, signin.New(s)}, must(s.Access.Authenticate(t.Context(), "default", access.DefaultTenant, "Bearer "+bootstrapToken))
+}
+
+// named is the edit that sets a spec's name alone.
+func named[Spec any](name string) change.Edit[Spec] {
+	return func(spec *Spec) error {
+		return json.Unmarshal(must(json.Marshal(map[string]string{"name": name, "username": name})), spec)
+	}
 }
 
 // race runs do several times at once, and counts the outcomes by reason. Success is "".
@@ -65,22 +82,22 @@ func TestAppTokensLeaveCachesAloneAndAreCleanedUp(t *testing.T) {
 	dbtest.Each(t, func(t *testing.T, store *db.DB) {
 		s, admin := start(t, store)
 		ctx := t.Context()
-		app := must(s.CreateApp(ctx, admin, AppInput{Name: new("caller")}))
+		app := must(s.CreateApp(ctx, admin, "", named[directory.AppSpec]("caller"), true))
 		revision := must(store.Revision(ctx))
-		fresh := must(s.IssueAppToken(ctx, app.ClientID, app.ClientSecret, nil))
+		fresh := must(s.signIn.IssueAppToken(ctx, app.ClientID, app.ClientSecret, nil))
 		if now := must(store.Revision(ctx)); now != revision {
 			t.Errorf("a new token moved the revision from %d to %d", revision, now)
 		}
-		expired := func(temporary bool, since time.Duration) Token {
-			return must(s.storeToken(ctx, db.OwnedToken{Token: db.Token{
+		expired := func(temporary bool, since time.Duration) directory.Token {
+			return must(s.StoreToken(ctx, db.OwnedToken{Token: db.Token{
 				TenantID: admin.Tenant.ID, PrincipalID: app.ID, Temporary: temporary, ExpiresAt: db.At(time.Now().Add(-since)),
 			}}))
 		}
-		old, recent, personal := expired(true, keepExpired+time.Minute), expired(true, time.Minute), expired(false, 2*keepExpired)
-		if _, err := s.Authenticate(ctx, "default", DefaultTenant, "Bearer "+recent.Secret); !errors.Is(err, errBadToken) {
+		old, recent, personal := expired(true, access.KeepExpired+time.Minute), expired(true, time.Minute), expired(false, 2*access.KeepExpired)
+		if _, err := s.Access.Authenticate(ctx, "default", access.DefaultTenant, "Bearer "+recent.Secret); !fault.Is(err, fault.Unauthenticated) {
 			t.Errorf("an expired token gave %v", err)
 		}
-		if err := s.cleanUp(ctx); err != nil {
+		if err := access.CleanUp(s.Access, ctx); err != nil {
 			t.Fatal(err)
 		}
 		for id, kept := range map[string]bool{fresh.ID: true, recent.ID: true, personal.ID: true, old.ID: false} {
@@ -95,14 +112,16 @@ func TestConcernsAreTokensAboutToExpire(t *testing.T) {
 	dbtest.Each(t, func(t *testing.T, store *db.DB) {
 		s, admin := start(t, store)
 		ctx := t.Context()
-		must(s.CreateToken(ctx, admin, TokenInput{Name: new("lasting")}))
-		must(s.CreateToken(ctx, admin, TokenInput{Name: new("soon"), ExpiresAt: new(time.Now().Add(72 * time.Hour))}))
-		app := must(s.CreateApp(ctx, admin, AppInput{Name: new("caller")}))
-		token := must(s.IssueAppToken(ctx, app.ClientID, app.ClientSecret, nil))
+		must(s.CreateToken(ctx, admin, named[directory.TokenSpec]("lasting")))
+		must(s.CreateToken(ctx, admin, change.To(directory.TokenSpec{
+			Name: "soon", Scopes: access.AllScopes, ExpiresAt: time.Now().Add(72 * time.Hour),
+		})))
+		app := must(s.CreateApp(ctx, admin, "", named[directory.AppSpec]("caller"), true))
+		token := must(s.signIn.IssueAppToken(ctx, app.ClientID, app.ClientSecret, nil))
 		if concerns := must(s.Concerns(ctx, admin)); len(concerns) != 1 || concerns[0].Subject != "Token soon of bootstrap" {
 			t.Errorf("the administrator's concerns are %+v", concerns)
 		}
-		if concerns := must(s.Concerns(ctx, must(s.Authenticate(ctx, "default", DefaultTenant, "Bearer "+token.Secret)))); len(concerns) > 0 {
+		if concerns := must(s.Concerns(ctx, must(s.Access.Authenticate(ctx, "default", access.DefaultTenant, "Bearer "+token.Secret)))); len(concerns) > 0 {
 			t.Errorf("another's concerns are %+v", concerns)
 		}
 	})
@@ -112,17 +131,20 @@ func TestListsPageAndSearch(t *testing.T) {
 	dbtest.Each(t, func(t *testing.T, store *db.DB) {
 		s, admin := start(t, store)
 		ctx := t.Context()
-		folder := must(s.CreateFolder(ctx, admin, FolderInput{Name: new("Team")}))
+		folder := must(s.SaveFolder(ctx, admin, "", named[directory.FolderSpec]("Team")))
 		names := []string{"a_b", "axb", "bob", "cy%"}
 		for _, name := range names {
-			for _, id := range []string{must(s.CreateUser(ctx, admin, UserInput{Username: &name})).ID, must(s.CreateApp(ctx, admin, AppInput{Name: &name})).ID} {
-				must(s.SetMember(ctx, admin, folder.Key, id, MemberInput{Role: RoleMember}))
+			user := must(s.SaveUser(ctx, admin, "", named[directory.UserSpec](name)))
+			for _, id := range []string{user.ID, must(s.SaveApp(ctx, admin, "", named[directory.AppSpec](name))).ID} {
+				must(s.SetMember(ctx, admin, folder.Key, id, directory.MemberSpec{Role: access.RoleMember}))
 			}
 		}
 		var seen []string
-		for search := (Search{Page: change.Page{Limit: 3}}); ; {
+		for search := (directory.Search{Page: change.Page{Limit: 3}}); ; {
 			page := must(s.ListMembers(ctx, admin, folder.Key, search))
-			seen = append(seen, convert(page.Items, func(m Member) string { return m.Name })...)
+			for _, member := range page.Items {
+				seen = append(seen, member.Name)
+			}
 			if search.Cursor = page.Next; page.Next == "" {
 				break
 			}
@@ -131,12 +153,12 @@ func TestListsPageAndSearch(t *testing.T) {
 			t.Errorf("paging gave %q", seen)
 		}
 		for text, want := range map[string]int{"_": 1, "%": 1, " BOB ": 1, "b": 3, `\`: 0} { //nolint:gocritic // The spaces are the case.
-			if users := must(s.ListUsers(ctx, admin, Search{Text: text})); len(users.Items) != want {
+			if users := must(s.ListUsers(ctx, admin, directory.Search{Text: text})); len(users.Items) != want {
 				t.Errorf("searching for %q found %d users, want %d", text, len(users.Items), want)
 			}
 		}
-		for kind, want := range map[string]int{FolderShared: 1, FolderPersonal: 4, "": 5} {
-			if folders := must(s.ListFolders(ctx, admin, FolderSearch{Kind: kind})); len(folders.Items) != want {
+		for kind, want := range map[string]int{directory.FolderShared: 1, directory.FolderPersonal: 4, "": 5} {
+			if folders := must(s.ListFolders(ctx, admin, directory.FolderSearch{Kind: kind})); len(folders.Items) != want {
 				t.Errorf("found %d folders of kind %q, want %d", len(folders.Items), kind, want)
 			}
 		}
@@ -148,7 +170,8 @@ func TestOneAdministratorSurvivesARace(t *testing.T) {
 		s, admin := start(t, store)
 		var ids []string
 		for i := range 4 {
-			ids = append(ids, must(s.CreateUser(t.Context(), admin, administrator(fmt.Sprint("admin", i)))).ID)
+			spec := directory.UserSpec{Username: fmt.Sprint("admin", i), Standing: directory.Standing{Admin: true}}
+			ids = append(ids, must(s.SaveUser(t.Context(), admin, "", change.To(spec))).ID)
 		}
 		outcomes := race(len(ids), func(i int) error { return s.DeleteUser(t.Context(), admin, ids[i]) })
 		if outcomes[""] != 3 || outcomes[fault.Conflict] != 1 {
@@ -162,22 +185,22 @@ func TestLinksWorkOnce(t *testing.T) {
 		s, _ := start(t, store)
 		ctx := t.Context()
 		codeOf := func(link string) string { return must(url.Parse(link)).Query().Get("code") }
-		codes := []string{codeOf(must(s.SetUpLink(ctx))), codeOf(must(s.SetUpLink(ctx)))}
-		if _, err := s.SignInWithLink(ctx, codes[0], Browser{}); !errors.Is(err, errBadLink) {
+		codes := []string{codeOf(must(s.signIn.SetUpLink(ctx))), codeOf(must(s.signIn.SetUpLink(ctx)))}
+		if _, err := s.signIn.SignInWithLink(ctx, codes[0], signin.Browser{}); !fault.Is(err, fault.Unauthenticated) {
 			t.Errorf("a set-up code signed in: %v", err)
 		}
 		outcomes := race(4, func(i int) error {
-			_, err := s.SetUp(ctx, codes[i%2], fmt.Sprint("first", i), NewPassword{goodPassword, goodPassword}, Browser{})
+			_, err := s.signIn.SetUp(ctx, codes[i%2], fmt.Sprint("first", i), signin.NewPassword{Password: goodPassword, RepeatPassword: goodPassword}, signin.Browser{})
 			return err
 		})
-		if outcomes[""] != 1 || must(s.SetUpLink(ctx)) != "" {
+		if outcomes[""] != 1 || must(s.signIn.SetUpLink(ctx)) != "" {
 			t.Errorf("set-up outcomes: %v", outcomes)
 		}
-		code := codeOf(must(s.AdministratorLink(ctx, "demo")))
+		code := codeOf(must(s.signIn.AdministratorLink(ctx, "demo")))
 		var admins atomic.Int32
 		outcomes = race(4, func(int) error {
-			secret, err := s.SignInWithLink(ctx, code, Browser{})
-			if err == nil && must(s.SignedIn(ctx, secret, DefaultTenant)).Admin {
+			secret, err := s.signIn.SignInWithLink(ctx, code, signin.Browser{})
+			if err == nil && must(s.Access.SignedIn(ctx, secret, access.DefaultTenant)).Admin {
 				admins.Add(1)
 			}
 			return err
@@ -191,12 +214,12 @@ func TestLinksWorkOnce(t *testing.T) {
 func TestThrottleCountsParallelAttempts(t *testing.T) {
 	dbtest.Each(t, func(t *testing.T, store *db.DB) {
 		s, admin := start(t, store)
-		must(s.CreateUser(t.Context(), admin, UserInput{Username: new("ada"), Password: new(goodPassword)}))
+		must(s.SaveUser(t.Context(), admin, "", change.To(directory.UserSpec{Username: "ada", Password: goodPassword})))
 		signIn := func(typed, address string) error {
-			_, err := s.SignInWithPassword(t.Context(), " ADA ", typed, Browser{Address: address})
+			_, err := s.signIn.SignInWithPassword(t.Context(), " ADA ", typed, signin.Browser{Address: address})
 			return err
 		}
-		outcomes := race(attemptsOnNameFromHere+3, func(int) error { return signIn("wrong", "192.0.2.1") })
+		outcomes := race(10+3, func(int) error { return signIn("wrong", "192.0.2.1") })
 		if outcomes[fault.RateLimited] != 3 || outcomes[""] != 0 {
 			t.Errorf("outcomes: %v", outcomes)
 		}
@@ -206,7 +229,7 @@ func TestThrottleCountsParallelAttempts(t *testing.T) {
 		if err := signIn(goodPassword, "192.0.2.2"); err != nil {
 			t.Errorf("another address is locked out: %v", err)
 		}
-		must(s.ResetPassword(t.Context(), "ada", "another good password"))
+		must(s.signIn.ResetPassword(t.Context(), "ada", "another good password"))
 		if err := signIn("another good password", "192.0.2.1"); err != nil {
 			t.Errorf("a reset left the throttle on: %v", err)
 		}
@@ -236,9 +259,9 @@ func TestAttemptsAreForgottenAfterTheirWindow(t *testing.T) {
 func TestDeletingATenantSaysWhatItHolds(t *testing.T) {
 	dbtest.Each(t, func(t *testing.T, store *db.DB) {
 		s, admin := start(t, store)
-		tenant := must(s.CreateTenant(t.Context(), admin, TenantInput{Name: new("staging")}))
-		must(s.CreateAppIn(t.Context(), admin, "staging", AppInput{Name: new("caller")}))
-		if err := store.CreateFolder(t.Context(), Folder{ID: db.NewID(), TenantID: tenant.ID, Key: db.NewID(), Name: "Team"}); err != nil {
+		tenant := must(s.SaveTenant(t.Context(), admin, "", named[directory.TenantSpec]("staging")))
+		must(s.CreateApp(t.Context(), admin, "staging", named[directory.AppSpec]("caller"), true))
+		if err := store.CreateFolder(t.Context(), access.Folder{ID: db.NewID(), TenantID: tenant.ID, Key: db.NewID(), Name: "Team"}); err != nil {
 			t.Fatal(err)
 		}
 		const want = `The tenant "staging" still holds 1 folder. Delete what it holds first.`
@@ -253,6 +276,6 @@ func BenchmarkAuthenticate(b *testing.B) {
 	ctx := b.Context()
 	b.ReportAllocs()
 	for b.Loop() {
-		must(s.Authenticate(ctx, "default", DefaultTenant, "Bearer "+bootstrapToken))
+		must(s.Access.Authenticate(ctx, "default", access.DefaultTenant, "Bearer "+bootstrapToken))
 	}
 }

@@ -23,8 +23,22 @@ type Plan[T any] struct {
 	// Unchanged says that it is so already, secrets included.
 	Unchanged bool
 	Entry     Entry
+	// Also has the entries of what comes with it, such as a new user's workspace.
+	Also []Entry
 	// Write only stores. It takes no decision, so that many fit in one short transaction.
 	Write func(context.Context) error
+}
+
+// Then is the plan with one more write.
+func (p Plan[T]) Then(next func(context.Context) error) Plan[T] {
+	first := p.Write
+	p.Write = func(ctx context.Context) error {
+		if err := first(ctx); err != nil {
+			return err
+		}
+		return next(ctx)
+	}
+	return p
 }
 
 // Store writes the plan with its audit entry. It belongs inside [Hub.Together].
@@ -35,7 +49,12 @@ func (p Plan[T]) Store(ctx context.Context, hub *Hub, actor Actor) error {
 	if err := p.Write(ctx); err != nil {
 		return err
 	}
-	return hub.Audit(ctx, actor, p.Entry)
+	for _, entry := range append([]Entry{p.Entry}, p.Also...) {
+		if err := hub.Audit(ctx, actor, entry); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // Commit makes a plan and stores it, with no other change in between.

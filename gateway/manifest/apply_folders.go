@@ -7,6 +7,7 @@ import (
 
 	"portico/db"
 	"portico/gateway/access"
+	"portico/gateway/access/directory"
 	"portico/gateway/change"
 	"portico/gateway/relay"
 )
@@ -41,16 +42,16 @@ func (r *pass) applyFolder(ctx context.Context, path string, wanted Folder) *acc
 	if stored != nil && !r.list(path, kindFolder, "", stored.Key) {
 		return nil
 	}
-	return r.settleFolder(ctx, path, Folder{Name: wanted.Name, Key: wanted.Key, PublicOnly: wanted.PublicOnly}, stored)
+	return r.settleFolder(ctx, path, Folder{FolderSpec: wanted.FolderSpec}, stored)
 }
 
 func (r *pass) settleFolder(ctx context.Context, path string, wanted Folder, stored *access.Folder) *access.Folder {
-	in := access.FolderInput{Name: &wanted.Name, Key: &wanted.Key, PublicOnly: &wanted.PublicOnly}
+	edit := change.To(wanted.FolderSpec)
 	return settle(ctx, r, entry[access.Folder, Folder]{
 		path: path, step: Step{Kind: kindFolder, Name: wanted.Name}, wanted: wanted, stored: stored, describe: describeFolder,
-		create: func(ctx context.Context) (access.Folder, error) { return r.Access.CreateFolder(ctx, r.p, in) },
+		create: func(ctx context.Context) (access.Folder, error) { return r.Directory.SaveFolder(ctx, r.p, "", edit) },
 		update: func(ctx context.Context) (access.Folder, error) {
-			return r.Access.UpdateFolder(ctx, r.p, stored.Key, in)
+			return r.Directory.SaveFolder(ctx, r.p, stored.Key, edit)
 		},
 	})
 }
@@ -73,7 +74,7 @@ func (r *pass) makeWay(ctx context.Context, holder *access.Folder) {
 func (r *pass) standInFolder(ctx context.Context, name string) *access.Folder {
 	for _, name := range []string{name, db.NewID()} {
 		if folder := standIn(ctx, r, func(ctx context.Context) (access.Folder, error) {
-			return r.Access.CreateFolder(ctx, r.p, access.FolderInput{Name: &name})
+			return r.Directory.SaveFolder(ctx, r.p, "", change.To(directory.FolderSpec{Name: name}))
 		}); folder != nil {
 			return folder
 		}

@@ -1,6 +1,7 @@
 package manifest
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"slices"
@@ -8,20 +9,22 @@ import (
 
 	"portico/db"
 	"portico/gateway/access"
+	"portico/gateway/access/directory"
+	"portico/gateway/change"
 )
 
 // applyUsers only adds: an account belongs to its person, not to a tenant.
 func (r *pass) applyUsers(ctx context.Context) {
 	for i, name := range r.doc.Users {
-		_, err := r.DB.FindPrincipalByName(ctx, "", fold(name))
+		_, err := r.Directory.PrincipalNamed(ctx, "", name)
 		if !errors.Is(err, db.ErrNotFound) {
 			r.blame(item("", "users", i), err)
 			continue
 		}
-		settle(ctx, r, entry[access.User, string]{
+		settle(ctx, r, entry[directory.User, string]{
 			path: item("", "users", i), step: Step{Kind: kindUser, Name: name, Note: "without a password"},
-			create: func(ctx context.Context) (access.User, error) {
-				return r.Access.CreateUser(ctx, r.p, access.UserInput{Username: &name})
+			create: func(ctx context.Context) (directory.User, error) {
+				return r.Directory.SaveUser(ctx, r.p, "", change.To(directory.UserSpec{Username: name}))
 			},
 		})
 	}
@@ -32,12 +35,12 @@ func (r *pass) applyApps(ctx context.Context) {
 	r.ok(err)
 	for i, wanted := range r.doc.Apps {
 		if path := item("", "apps", i); r.list(path, kindApp, "", wanted.Name) {
-			r.applyApp(ctx, path, wanted, find(apps, func(app access.App) bool { return sameName(app.Name, wanted.Name) }))
+			r.applyApp(ctx, path, wanted, find(apps, func(app directory.App) bool { return sameName(app.Name, wanted.Name) }))
 		}
 	}
 }
 
-func (r *pass) applyApp(ctx context.Context, path string, wanted App, stored *access.App) {
+func (r *pass) applyApp(ctx context.Context, path string, wanted App, stored *directory.App) {
 	if len(wanted.Scopes) == 0 {
 		wanted.Scopes = []string{access.ScopeA2A}
 	}
@@ -46,18 +49,17 @@ func (r *pass) applyApp(ctx context.Context, path string, wanted App, stored *ac
 		r.mistake(path, "This would lock out the app that is applying the file. Keep it enabled, with admin: true and the admin scope.")
 		return
 	}
-	in := access.AppInput{
-		Name: &wanted.Name, Scopes: &wanted.Scopes, NoSecret: true,
-		StandingInput: access.StandingInput{Admin: &wanted.Admin, Disabled: &wanted.Disabled},
+	edit := func(spec *directory.AppSpec) error {
+		spec.AppSettings = directory.AppSettings(wanted)
+		return nil
 	}
-	if stored != nil && slices.Equal(stored.Scopes, wanted.Scopes) {
-		in.Scopes = nil // Naming a scope takes a token that has it.
-	}
-	settle(ctx, r, entry[access.App, App]{
+	settle(ctx, r, entry[directory.App, App]{
 		path: path, step: Step{Kind: kindApp, Name: wanted.Name, Note: "rotate its secret to get one"},
 		wanted: wanted, stored: stored, describe: describeApp,
-		create: func(ctx context.Context) (access.App, error) { return r.Access.CreateApp(ctx, r.p, in) },
-		update: func(ctx context.Context) (access.App, error) { return r.Access.UpdateApp(ctx, r.p, stored.ID, in) },
+		create: func(ctx context.Context) (directory.App, error) { return r.Directory.SaveApp(ctx, r.p, "", edit) },
+		update: func(ctx context.Context) (directory.App, error) {
+			return r.Directory.SaveApp(ctx, r.p, stored.ID, edit)
+		},
 	})
 }
 
@@ -69,16 +71,18 @@ func (r *pass) applyRoles(ctx context.Context) {
 		if !r.list(path, kindRole, "", wanted.Name) {
 			continue
 		}
-		in := access.RoleInput{Name: &wanted.Name, Permissions: &wanted.Permissions}
-		role := settle(ctx, r, entry[access.Role, Role]{
+		edit := change.To(directory.RoleSpec(wanted))
+		role := settle(ctx, r, entry[directory.Role, Role]{
 			path: path, step: Step{Kind: kindRole, Name: wanted.Name}, wanted: wanted, describe: describeRole,
-			stored: find(roles, func(role access.Role) bool { return sameName(role.Name, wanted.Name) }),
-			create: func(ctx context.Context) (access.Role, error) { return r.Access.CreateRole(ctx, r.p, in) },
-			update: func(ctx context.Context) (access.Role, error) { return r.Access.UpdateRole(ctx, r.p, wanted.Name, in) },
+			stored: find(roles, func(role directory.Role) bool { return sameName(role.Name, wanted.Name) }),
+			create: func(ctx context.Context) (directory.Role, error) { return r.Directory.SaveRole(ctx, r.p, "", edit) },
+			update: func(ctx context.Context) (directory.Role, error) {
+				return r.Directory.SaveRole(ctx, r.p, wanted.Name, edit)
+			},
 		})
 		if role == nil {
-			standIn(ctx, r, func(ctx context.Context) (access.Role, error) {
-				return r.Access.CreateRole(ctx, r.p, access.RoleInput{Name: in.Name})
+			standIn(ctx, r, func(ctx context.Context) (directory.Role, error) {
+				return r.Directory.SaveRole(ctx, r.p, "", change.To(directory.RoleSpec{Name: wanted.Name}))
 			})
 		}
 	}
@@ -107,29 +111,34 @@ func (r *pass) applyMember(ctx context.Context, in *place, path string, wanted M
 	if !r.list(path, kind, in.ID, name) {
 		return
 	}
-	set := func(ctx context.Context) (access.Member, error) {
-		return r.Access.SetMemberNamed(ctx, r.p, in.Key, kind, name, access.MemberInput{Role: wanted.Role})
+	set := func(ctx context.Context) (directory.Member, error) {
+		return r.Directory.SetMemberNamed(ctx, r.p, in.Key, kind, name, directory.MemberSpec{Role: wanted.Role})
 	}
-	settle(ctx, r, entry[access.Member, Member]{
+	settle(ctx, r, entry[directory.Member, Member]{
 		path: path, step: Step{Kind: kindMember, Folder: in.Name, Name: name}, wanted: wanted, describe: describeMember, create: set, update: set,
-		stored: find(in.held.members, func(m access.Member) bool { return m.Kind == kind && sameName(m.Name, name) }),
+		stored: find(in.held.members, func(m directory.Member) bool { return m.Kind == kind && sameName(m.Name, name) }),
 	})
 }
 
 func (r *pass) applyGroup(ctx context.Context, in *place, path string, wanted Member) {
-	input := access.GroupInput{Name: &wanted.Group, Issuer: unlessEmpty(wanted.Issuer), Role: &wanted.Role}
+	edit := func(spec *directory.GroupSpec) error {
+		*spec = directory.GroupSpec{Name: wanted.Group, Issuer: cmp.Or(wanted.Issuer, spec.Issuer), Role: wanted.Role}
+		return nil
+	}
 	// A group's name is exactly as its provider spells it.
-	stored := find(in.held.groups, func(g access.Group) bool {
+	stored := find(in.held.groups, func(g directory.Group) bool {
 		return g.Name == strings.TrimSpace(wanted.Group) && (wanted.Issuer == "" || g.Issuer == strings.TrimSpace(wanted.Issuer))
 	})
 	if stored != nil && !r.list(path, kindGroup, in.ID, stored.ID) {
 		return
 	}
-	group := settle(ctx, r, entry[access.Group, Member]{
+	group := settle(ctx, r, entry[directory.Group, Member]{
 		path: path, step: Step{Kind: kindGroup, Folder: in.Name, Name: wanted.Group}, wanted: wanted, stored: stored, describe: describeGroup,
-		create: func(ctx context.Context) (access.Group, error) { return r.Access.CreateGroup(ctx, r.p, in.Key, input) },
-		update: func(ctx context.Context) (access.Group, error) {
-			return r.Access.UpdateGroup(ctx, r.p, in.Key, stored.ID, input)
+		create: func(ctx context.Context) (directory.Group, error) {
+			return r.Directory.SaveGroup(ctx, r.p, in.Key, "", edit)
+		},
+		update: func(ctx context.Context) (directory.Group, error) {
+			return r.Directory.SaveGroup(ctx, r.p, in.Key, stored.ID, edit)
 		},
 	})
 	if stored == nil && group != nil {

@@ -8,6 +8,7 @@ import (
 
 	"portico/db"
 	"portico/gateway/access"
+	"portico/gateway/access/directory"
 	"portico/gateway/change"
 	"portico/gateway/fault"
 	"portico/gateway/relay"
@@ -29,7 +30,7 @@ type catalog struct {
 func (s *Service) readCatalog(ctx context.Context, p *access.Principal) (c catalog, _ error) {
 	var errs [4]error
 	c.folders, errs[0] = everyPage(func(page change.Page) (change.List[access.Folder], error) {
-		return s.Access.ListFolders(ctx, p, access.FolderSearch{Search: access.Search{Page: page}})
+		return s.Directory.ListFolders(ctx, p, directory.FolderSearch{Search: directory.Search{Page: page}})
 	})
 	c.relays, errs[1] = everyPage(func(page change.Page) (change.List[relay.Relay], error) { return s.Relay.ListRelays(ctx, p, page) })
 	c.connections, errs[2] = s.DB.ListTenantConnections(ctx, p.Tenant.ID, "")

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"portico/gateway/access"
+	"portico/gateway/access/directory"
 	"portico/gateway/change"
 	"portico/gateway/credential/asset"
 	"portico/gateway/credential/connection"
@@ -15,8 +16,8 @@ import (
 
 // contents is what a folder holds, less anything personal. Its agents lack their cards.
 type contents struct {
-	members     []access.Member
-	groups      []access.Group
+	members     []directory.Member
+	groups      []directory.Group
 	assets      []asset.Asset
 	connections []connection.Connection
 	agents      []registry.Agent
@@ -25,11 +26,11 @@ type contents struct {
 
 func (s *Service) readContents(ctx context.Context, p *access.Principal, key string) (c contents, _ error) {
 	var errs [6]error
-	c.members, errs[0] = everyPage(func(page change.Page) (change.List[access.Member], error) {
-		return s.Access.ListMembers(ctx, p, key, access.Search{Page: page})
+	c.members, errs[0] = everyPage(func(page change.Page) (change.List[directory.Member], error) {
+		return s.Directory.ListMembers(ctx, p, key, directory.Search{Page: page})
 	})
-	c.groups, errs[1] = everyPage(func(page change.Page) (change.List[access.Group], error) {
-		return s.Access.ListGroups(ctx, p, key, page)
+	c.groups, errs[1] = everyPage(func(page change.Page) (change.List[directory.Group], error) {
+		return s.Directory.ListGroups(ctx, p, key, page)
 	})
 	c.assets, errs[2] = everyPage(func(page change.Page) (change.List[asset.Asset], error) {
 		return s.Credential.Assets.ListAssets(ctx, p, key, page)
@@ -47,13 +48,15 @@ func (s *Service) readContents(ctx context.Context, p *access.Principal, key str
 	return c, errors.Join(errs[:]...)
 }
 
-func (s *Service) readApps(ctx context.Context, p *access.Principal) ([]access.App, error) {
-	return everyPage(func(page change.Page) (change.List[access.App], error) {
-		return s.Access.ListApps(ctx, p, access.Search{Page: page})
+func (s *Service) readApps(ctx context.Context, p *access.Principal) ([]directory.App, error) {
+	return everyPage(func(page change.Page) (change.List[directory.App], error) {
+		return s.Directory.ListApps(ctx, p, directory.Search{Page: page})
 	})
 }
 
-func (s *Service) readCustomRoles(ctx context.Context, p *access.Principal) ([]access.Role, error) {
-	roles, err := everyPage(func(page change.Page) (change.List[access.Role], error) { return s.Access.ListRoles(ctx, p, page) })
-	return slices.DeleteFunc(roles, func(role access.Role) bool { return role.BuiltIn }), err
+func (s *Service) readCustomRoles(ctx context.Context, p *access.Principal) ([]directory.Role, error) {
+	roles, err := everyPage(func(page change.Page) (change.List[directory.Role], error) {
+		return s.Directory.ListRoles(ctx, p, page)
+	})
+	return slices.DeleteFunc(roles, func(role directory.Role) bool { return role.BuiltIn }), err
 }

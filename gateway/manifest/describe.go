@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"portico/gateway/access"
+	"portico/gateway/access/directory"
 	"portico/gateway/credential/asset"
 	"portico/gateway/credential/connection"
 	"portico/gateway/guardrail"
@@ -15,9 +16,9 @@ import (
 // Each function here writes a stored thing as a document has it. Export prints the
 // result, and apply compares it before and after an update.
 
-func describeApp(app access.App) App { return overlay(App{}, app) }
+func describeApp(app directory.App) App { return overlay(App{}, app) }
 
-func describeRole(role access.Role) Role { return overlay(Role{}, role) }
+func describeRole(role directory.Role) Role { return overlay(Role{}, role) }
 
 func describeFolder(folder access.Folder) Folder { return overlay(Folder{}, folder) }
 
@@ -28,11 +29,11 @@ func describeAsset(stored asset.Asset) Asset {
 	return Asset(stored.Spec)
 }
 
-func describeGroup(group access.Group) Member {
+func describeGroup(group directory.Group) Member {
 	return Member{Group: group.Name, Issuer: group.Issuer, Role: group.Role}
 }
 
-func describeMember(member access.Member) Member {
+func describeMember(member directory.Member) Member {
 	if member.Kind == access.KindApp {
 		return Member{App: member.Name, Role: member.Role}
 	}

@@ -1,6 +1,7 @@
 package manifest
 
 import (
+	"portico/gateway/access/directory"
 	"portico/gateway/credential/asset"
 	"portico/gateway/credential/connection"
 	"portico/gateway/guardrail"
@@ -19,18 +20,10 @@ type Document struct {
 }
 
 // App is an unattended identity, without its credentials.
-type App struct {
-	Name     string   `json:"name"`
-	Scopes   []string `json:"scopes,omitempty"`
-	Admin    bool     `json:"admin,omitempty"`
-	Disabled bool     `json:"disabled,omitempty"`
-}
+type App directory.AppSettings
 
 // Role is a custom role.
-type Role struct {
-	Name        string   `json:"name"`
-	Permissions []string `json:"permissions,omitempty"`
-}
+type Role directory.RoleSpec
 
 // Relay is a relay, without its token, and the folders that may use it.
 type Relay struct {
@@ -41,9 +34,7 @@ type Relay struct {
 // Folder is a shared folder with all that it holds. It is known by its key or,
 // without one, by its name.
 type Folder struct {
-	Name         string        `json:"name"`
-	Key          string        `json:"key,omitempty"`
-	PublicOnly   bool          `json:"publicOnly,omitempty"`
+	directory.FolderSpec
 	Members      []Member      `json:"members,omitempty"`
 	Assets       []Asset       `json:"assets,omitempty"`
 	Connections  []Connection  `json:"connections,omitempty"`

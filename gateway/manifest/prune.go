@@ -69,7 +69,7 @@ func (r *pass) leftFolder(folder access.Folder, inside []*leftover) *leftover {
 			personal, err := r.DB.CountPersonalConnections(ctx, folder.ID)
 			return reasonIf(personal > 0, "it holds personal connections"), err
 		},
-		remove: func(ctx context.Context) error { return r.Access.DeleteFolder(ctx, r.p, folder.Key) },
+		remove: func(ctx context.Context) error { return r.Directory.DeleteFolder(ctx, r.p, folder.Key) },
 	}
 }
 
@@ -105,7 +105,7 @@ func (r *pass) leftRoles(ctx context.Context) (left []*leftover) {
 				folders, err := r.DB.ListFoldersUsingRole(ctx, r.p.Tenant.ID, role.Name)
 				return reasonIf(len(folders) > 0, "it is held in "+strings.Join(folders, ", ")), err
 			},
-			remove: func(ctx context.Context) error { return r.Access.DeleteRole(ctx, r.p, role.Name) },
+			remove: func(ctx context.Context) error { return r.Directory.DeleteRole(ctx, r.p, role.Name) },
 		})
 	}
 	return left

@@ -82,7 +82,7 @@ func (r *pass) leftMembers(folder access.Folder, held contents) (left []*leftove
 			left = append(left, &leftover{
 				step: Step{Kind: kindMember, Folder: folder.Name, Name: member.Name},
 				remove: func(ctx context.Context) error {
-					return r.Access.DeleteMember(ctx, r.p, folder.Key, member.PrincipalID)
+					return r.Directory.DeleteMember(ctx, r.p, folder.Key, member.PrincipalID)
 				},
 			})
 		}
@@ -91,7 +91,7 @@ func (r *pass) leftMembers(folder access.Folder, held contents) (left []*leftove
 		if !r.isListed(kindGroup, folder.ID, group.ID) {
 			left = append(left, &leftover{
 				step:   Step{Kind: kindGroup, Folder: folder.Name, Name: group.Name},
-				remove: func(ctx context.Context) error { return r.Access.DeleteGroup(ctx, r.p, folder.Key, group.ID) },
+				remove: func(ctx context.Context) error { return r.Directory.DeleteGroup(ctx, r.p, folder.Key, group.ID) },
 			})
 		}
 	}

@@ -8,6 +8,7 @@ import (
 
 	"portico/db"
 	"portico/gateway/access"
+	"portico/gateway/access/directory"
 	"portico/gateway/change"
 	"portico/gateway/credential"
 	"portico/gateway/hosted"
@@ -20,6 +21,7 @@ type Service struct {
 	DB         *db.DB
 	Hub        *change.Hub
 	Access     *access.Service
+	Directory  *directory.Service
 	Relay      *relay.Service
 	Credential *credential.Service
 	Registry   *registry.Service

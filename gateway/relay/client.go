@@ -16,6 +16,7 @@ import (
 
 	"portico/gateway/egress"
 	"portico/gateway/fault"
+	"portico/gateway/input"
 	"portico/gateway/relay/tunnel"
 )
 
@@ -79,9 +80,9 @@ func NewClient(options ClientOptions, version string) (*Client, error) {
 }
 
 func parseBaseURL(flag, text string) (*url.URL, error) {
-	base, err := url.Parse(strings.TrimSpace(text))
-	if err != nil || base.Hostname() == "" || base.Scheme != "http" && base.Scheme != "https" {
-		return nil, fmt.Errorf("%s: write an http or https URL, like https://portico.example.com", flag)
+	base, err := input.ParseURL(text)
+	if err != nil {
+		return nil, fmt.Errorf("%s %w: write it like https://portico.example.com", flag, err)
 	}
 	return base, nil
 }

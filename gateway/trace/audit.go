@@ -10,6 +10,7 @@ import (
 	"portico/gateway/access"
 	"portico/gateway/change"
 	"portico/gateway/fault"
+	"portico/gateway/input"
 )
 
 // AuditEntry says who changed what, and how it stood before and after.
@@ -44,7 +45,7 @@ func (s *Service) ListAudit(ctx context.Context, p *access.Principal, f AuditFil
 		return change.List[AuditEntry]{}, err
 	}
 	entries, err := s.auditEntries(ctx, q, page.Size()+1)
-	return change.NewList(entries, page, func(e AuditEntry) string { return e.ID.String() }), err
+	return change.NewList(entries, page, func(e AuditEntry) string { return input.Cursor(int64(e.ID)) }), err
 }
 
 // FindAuditEntry finds one entry that ListAudit would give.

@@ -12,6 +12,7 @@ import (
 	"portico/db"
 	"portico/gateway/access"
 	"portico/gateway/fault"
+	"portico/gateway/input"
 )
 
 // AnyFailure is the outcome filter that stands for every kind of failure.
@@ -137,11 +138,8 @@ func outcomesNamed(name string) ([]string, error) {
 func (p Period) serials(cursor string) (from, before int64, err error) {
 	from, badSince := serialOf("since", typed(p.Since), math.MinInt64)
 	before, badUntil := serialOf("until", typed(p.Until), math.MaxInt64)
-	after, err := ParseID(cmp.Or(cursor, ID(math.MaxInt64).String()))
-	if err != nil {
-		err = fault.Invalid("cursor", "The cursor must be the next value of an earlier page. Start again from the first page.")
-	}
-	return from, min(before, int64(after)), errors.Join(badSince, badUntil, err)
+	after, err := input.ReadCursor[int64](cursor)
+	return from, min(before, cmp.Or(after, math.MaxInt64)), errors.Join(badSince, badUntil, err)
 }
 
 func serialOf(field, text string, unset int64) (int64, error) {
@@ -160,4 +158,4 @@ func serialOf(field, text string, unset int64) (int64, error) {
 }
 
 // typed makes a filter's value comparable with what records hold.
-func typed(text string) string { return storable(strings.TrimSpace(text)) }
+func typed(text string) string { return storable(input.Trim(text)) }

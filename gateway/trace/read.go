@@ -13,6 +13,7 @@ import (
 	"portico/gateway/access"
 	"portico/gateway/change"
 	"portico/gateway/fault"
+	"portico/gateway/input"
 )
 
 const (
@@ -67,12 +68,12 @@ func (s *Service) SearchTraces(ctx context.Context, p *access.Principal, filter 
 		if traces, err = appendTraces(traces, rows, q.Scope); err != nil {
 			return Found{}, err
 		}
-		found := Found{List: change.NewList(traces, page, func(t Trace) string { return t.ID.String() })}
+		found := Found{List: change.NewList(traces, page, func(t Trace) string { return input.Cursor(int64(t.ID)) })}
 		if found.Next != "" || q.From == floor {
 			return found, nil
 		}
 		if time.Now().After(deadline) {
-			found.Next, found.SearchedTo = ID(q.From).String(), db.SerialTime(q.From)
+			found.Next, found.SearchedTo = input.Cursor(q.From), db.SerialTime(q.From)
 			return found, nil
 		}
 	}

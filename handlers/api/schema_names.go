@@ -8,6 +8,8 @@ import (
 	"github.com/danielgtaylor/huma/v2"
 
 	"portico/gateway/access"
+	"portico/gateway/access/directory"
+	"portico/gateway/access/signin"
 	"portico/gateway/card"
 	"portico/gateway/credential"
 	"portico/gateway/credential/asset"
@@ -28,25 +30,25 @@ var schemaNames = map[reflect.Type]string{
 	reflect.TypeFor[Problem]():      "Problem",
 	reflect.TypeFor[relayInput]():   "RelayInput",
 
-	reflect.TypeFor[access.App]():         "AccessApp",
-	reflect.TypeFor[access.AppInput]():    "AccessAppInput",
-	reflect.TypeFor[access.Folder]():      "Folder",
-	reflect.TypeFor[access.FolderInput](): "AccessFolderInput",
-	reflect.TypeFor[access.Group]():       "GroupRole",
-	reflect.TypeFor[access.GroupInput]():  "AccessGroupInput",
-	reflect.TypeFor[access.Issuer]():      "Issuer",
-	reflect.TypeFor[access.IssuerInput](): "AccessIssuerInput",
-	reflect.TypeFor[access.Member]():      "Member",
-	reflect.TypeFor[access.MemberInput](): "AccessMemberInput",
-	reflect.TypeFor[access.Role]():        "AccessRole",
-	reflect.TypeFor[access.RoleInput]():   "AccessRoleInput",
-	reflect.TypeFor[access.SignIn]():      "SignIn",
-	reflect.TypeFor[access.Tenant]():      "Tenant",
-	reflect.TypeFor[access.TenantInput](): "AccessTenantInput",
-	reflect.TypeFor[access.Token]():       "AccessToken",
-	reflect.TypeFor[access.TokenInput]():  "AccessTokenInput",
-	reflect.TypeFor[access.User]():        "AccessUser",
-	reflect.TypeFor[access.UserInput]():   "AccessUserInput",
+	reflect.TypeFor[directory.App]():        "AccessApp",
+	reflect.TypeFor[appInput]():             "AccessAppInput",
+	reflect.TypeFor[access.Folder]():        "Folder",
+	reflect.TypeFor[directory.FolderSpec](): "AccessFolderInput",
+	reflect.TypeFor[directory.Group]():      "GroupRole",
+	reflect.TypeFor[directory.GroupSpec]():  "AccessGroupInput",
+	reflect.TypeFor[directory.Issuer]():     "Issuer",
+	reflect.TypeFor[directory.IssuerSpec](): "AccessIssuerInput",
+	reflect.TypeFor[directory.Member]():     "Member",
+	reflect.TypeFor[directory.MemberSpec](): "AccessMemberInput",
+	reflect.TypeFor[directory.Role]():       "AccessRole",
+	reflect.TypeFor[directory.RoleSpec]():   "AccessRoleInput",
+	reflect.TypeFor[signin.SignIn]():        "SignIn",
+	reflect.TypeFor[access.Tenant]():        "Tenant",
+	reflect.TypeFor[directory.TenantSpec](): "AccessTenantInput",
+	reflect.TypeFor[directory.Token]():      "AccessToken",
+	reflect.TypeFor[directory.TokenSpec]():  "AccessTokenInput",
+	reflect.TypeFor[directory.User]():       "AccessUser",
+	reflect.TypeFor[directory.UserSpec]():   "AccessUserInput",
 
 	reflect.TypeFor[card.Endpoint](): "CardEndpoint",
 	reflect.TypeFor[card.Override](): "CardOverride",

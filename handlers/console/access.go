@@ -4,9 +4,9 @@ import (
 	"github.com/a-h/templ"
 	"github.com/labstack/echo/v4"
 
-	"portico/gateway/access"
+	"portico/gateway/access/directory"
 	"portico/gateway/change"
-	"portico/web/templates/directory"
+	views "portico/web/templates/directory"
 )
 
 func (h *Handler) accessRoutes(pages *echo.Group) {
@@ -19,16 +19,6 @@ func (h *Handler) accessRoutes(pages *echo.Group) {
 	h.issuerRoutes(pages)
 	h.tokenRoutes(pages)
 	h.accountRoutes(pages)
-}
-
-// showAdminForm serves an empty form, which has no operation to check who asks.
-func (h *Handler) showAdminForm(form templ.Component) echo.HandlerFunc {
-	return func(c echo.Context) error {
-		if err := principal(c).RequireAdmin(); err != nil {
-			return err
-		}
-		return h.render(c, form)
-	}
 }
 
 // concludeForm goes on to a page with the message or, after an error, shows the form again.
@@ -47,13 +37,15 @@ func (h *Handler) concludeAction(c echo.Context, err error, to, message string) 
 	return h.redirect(c, to, message)
 }
 
-func directorySearch(c echo.Context) access.Search {
-	return access.Search{Text: c.QueryParam("search"), Page: change.Page{Cursor: c.QueryParam("cursor")}}
+func directorySearch(c echo.Context) directory.Search {
+	return directory.Search{Text: c.QueryParam("search"), Page: directoryPage(c)}
 }
 
+func directoryPage(c echo.Context) change.Page { return change.Page{Cursor: c.QueryParam("cursor")} }
+
 // directoryPaging links the first page and the one after this, keeping the rest of the query.
-func directoryPaging(c echo.Context, next string) directory.Paging {
-	paging, query := directory.Paging{Search: c.QueryParam("search")}, c.Request().URL.Query()
+func directoryPaging(c echo.Context, next string) views.Paging {
+	paging, query := views.Paging{Search: c.QueryParam("search")}, c.Request().URL.Query()
 	if query.Has("cursor") {
 		query.Del("cursor")
 		paging.First = "?" + query.Encode()
@@ -63,8 +55,4 @@ func directoryPaging(c echo.Context, next string) directory.Paging {
 		paging.Next = "?" + query.Encode()
 	}
 	return paging
-}
-
-func readStanding(f form) access.StandingInput {
-	return access.StandingInput{Admin: f.Bool("admin"), Disabled: f.Bool("disabled"), Issuer: f.String("issuer"), Subject: f.String("subject")}
 }

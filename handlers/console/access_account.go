@@ -4,9 +4,10 @@ import (
 	"github.com/a-h/templ"
 	"github.com/labstack/echo/v4"
 
-	"portico/gateway/access"
+	"portico/gateway/access/directory"
+	"portico/gateway/access/signin"
 	"portico/handlers/identity"
-	"portico/web/templates/directory"
+	views "portico/web/templates/directory"
 )
 
 func (h *Handler) accountRoutes(pages *echo.Group) {
@@ -29,22 +30,22 @@ func (h *Handler) changePassword(c echo.Context) error {
 		return err
 	}
 	r := c.Request()
-	err = h.Access.ChangePassword(r.Context(), principal(c), r.PostFormValue("currentPassword"), access.NewPassword{
+	err = h.SignIn.ChangePassword(r.Context(), principal(c), r.PostFormValue("currentPassword"), signin.NewPassword{
 		Password: r.PostFormValue("password"), RepeatPassword: r.PostFormValue("repeatPassword"),
 	}, identity.BrowserOf(c))
 	return h.concludeForm(c, err, page, consoleURL(c, "account"), "Your password was changed.")
 }
 
 func (h *Handler) revokeOwnSignIn(c echo.Context) error {
-	err := h.Access.DeleteSignIn(c.Request().Context(), principal(c), principal(c).ID, c.Param("signIn"))
+	err := h.SignIn.DeleteSignIn(c.Request().Context(), principal(c), principal(c).ID, c.Param("signIn"))
 	return h.concludeAction(c, err, consoleURL(c, "account"), "That browser is signed out.")
 }
 
 func (h *Handler) accountPage(c echo.Context) (templ.Component, error) {
-	user, err := h.Access.FindAccount(c.Request().Context(), principal(c))
+	user, err := h.Directory.FindAccount(c.Request().Context(), principal(c), principal(c).ID)
 	if err != nil {
 		return nil, err
 	}
-	signIns, err := h.Access.ListSignIns(c.Request().Context(), principal(c), user.ID)
-	return directory.Account(user, signIns, principal(c).SignInID()), err
+	signIns, err := h.SignIn.ListSignIns(c.Request().Context(), principal(c), user.ID)
+	return views.Account(directory.UserOf(user), signIns, principal(c).SignInID()), err
 }

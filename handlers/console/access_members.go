@@ -6,8 +6,10 @@ import (
 	"github.com/labstack/echo/v4"
 
 	"portico/gateway/access"
+	"portico/gateway/access/directory"
 	"portico/gateway/change"
-	"portico/web/templates/directory"
+	"portico/gateway/input"
+	views "portico/web/templates/directory"
 )
 
 func (h *Handler) memberRoutes(pages *echo.Group) {
@@ -24,7 +26,7 @@ func (h *Handler) listMembers(c echo.Context) error {
 	if err != nil {
 		return err
 	}
-	return h.render(c, directory.Members(membership))
+	return h.render(c, views.Members(membership))
 }
 
 func (h *Handler) addMember(c echo.Context) error {
@@ -32,32 +34,37 @@ func (h *Handler) addMember(c echo.Context) error {
 	if err != nil {
 		return err
 	}
-	ctx, f := c.Request().Context(), readForm(c)
-	if kind := f.Text("kind"); kind == directory.KindGroup {
-		_, err = h.Access.CreateGroup(ctx, principal(c), folderKey(c), access.GroupInput{Name: f.String("name"), Issuer: f.String("issuer"), Role: f.String("role")})
+	ctx, p, key := c.Request().Context(), principal(c), folderKey(c)
+	kind, name, role := c.FormValue("kind"), input.Trim(c.FormValue("name")), c.FormValue("role")
+	if kind == views.KindGroup {
+		_, err = h.Directory.SaveGroup(ctx, p, key, "", formEdit[directory.GroupSpec](c))
 	} else {
-		_, err = h.Access.SetMemberNamed(ctx, principal(c), folderKey(c), kind, f.Text("name"), access.MemberInput{Role: f.Text("role")})
+		_, err = h.Directory.SetMemberNamed(ctx, p, key, kind, name, directory.MemberSpec{Role: role})
 	}
-	return h.concludeForm(c, err, directory.Members(membership), folderURL(c, "members"), f.Text("name")+" now has the role "+f.Text("role")+".")
+	return h.concludeForm(c, err, views.Members(membership), folderURL(c, "members"), name+" now has the role "+role+".")
 }
 
 func (h *Handler) changeMemberRole(c echo.Context) error {
-	member, err := h.Access.SetMember(c.Request().Context(), principal(c), folderKey(c), c.Param("id"), access.MemberInput{Role: c.FormValue("role")})
+	member, err := h.Directory.SetMember(c.Request().Context(), principal(c), folderKey(c), c.Param("id"), directory.MemberSpec{Role: c.FormValue("role")})
 	return h.concludeAction(c, err, h.membersURL(c), member.Name+" now has the role "+member.Role+".")
 }
 
 func (h *Handler) removeMember(c echo.Context) error {
-	err := h.Access.DeleteMember(c.Request().Context(), principal(c), folderKey(c), c.Param("id"))
+	err := h.Directory.DeleteMember(c.Request().Context(), principal(c), folderKey(c), c.Param("id"))
 	return h.concludeAction(c, err, h.membersURL(c), "The member was removed.")
 }
 
 func (h *Handler) changeGroupRole(c echo.Context) error {
-	group, err := h.Access.UpdateGroup(c.Request().Context(), principal(c), folderKey(c), c.Param("id"), access.GroupInput{Role: new(c.FormValue("role"))})
+	group, err := h.Directory.SaveGroup(c.Request().Context(), principal(c), folderKey(c), c.Param("id"),
+		func(spec *directory.GroupSpec) error {
+			spec.Role = c.FormValue("role")
+			return nil
+		})
 	return h.concludeAction(c, err, h.membersURL(c), group.Name+" now has the role "+group.Role+".")
 }
 
 func (h *Handler) removeGroup(c echo.Context) error {
-	err := h.Access.DeleteGroup(c.Request().Context(), principal(c), folderKey(c), c.Param("id"))
+	err := h.Directory.DeleteGroup(c.Request().Context(), principal(c), folderKey(c), c.Param("id"))
 	return h.concludeAction(c, err, h.membersURL(c), "The group was removed.")
 }
 
@@ -73,18 +80,18 @@ func (h *Handler) membersURL(c echo.Context) string {
 	return folderURL(c, "members")
 }
 
-func (h *Handler) membership(c echo.Context) (m directory.Membership, err error) {
+func (h *Handler) membership(c echo.Context) (m views.Membership, err error) {
 	ctx, p, key := c.Request().Context(), principal(c), folderKey(c)
-	members, err := h.Access.ListMembers(ctx, p, key, directorySearch(c))
+	members, err := h.Directory.ListMembers(ctx, p, key, directorySearch(c))
 	if err != nil {
 		return m, err
 	}
-	folder, noFolder := h.Access.FindFolder(ctx, p, key)
-	groups, noGroups := h.Access.ListGroups(ctx, p, key, change.Page{Limit: change.MaxPageSize})
-	roles, noRoles := h.Access.GrantableRoles(ctx, p, key)
-	issuers, noIssuers := h.Access.GroupIssuers(ctx, p)
-	names, noNames := h.Access.SuggestMembers(ctx, p)
-	return directory.Membership{
+	folder, noFolder := h.Directory.FindFolder(ctx, p, key)
+	groups, noGroups := h.Directory.ListGroups(ctx, p, key, change.Page{Limit: change.MaxPageSize})
+	roles, noRoles := h.Directory.GrantableRoles(ctx, p, key)
+	issuers, noIssuers := h.Directory.GroupIssuers(ctx, p)
+	names, noNames := h.Directory.SuggestMembers(ctx, p)
+	return views.Membership{
 		Folder: folder, Members: members.Items, Paging: directoryPaging(c, members.Next),
 		Groups: groups.Items, Roles: roles, Issuers: issuers, Names: names,
 	}, errors.Join(noFolder, noGroups, noRoles, noIssuers, noNames)

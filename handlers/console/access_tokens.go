@@ -5,40 +5,41 @@ import (
 
 	"github.com/labstack/echo/v4"
 
-	"portico/gateway/access"
-	"portico/web/templates/directory"
+	"portico/gateway/access/directory"
+	views "portico/web/templates/directory"
 )
 
 func (h *Handler) tokenRoutes(pages *echo.Group) {
 	pages.GET("/tokens", h.listTokens)
-	pages.GET("/tokens/new", func(c echo.Context) error { return h.render(c, directory.TokenForm()) })
+	pages.GET("/tokens/new", func(c echo.Context) error { return h.render(c, views.TokenForm()) })
 	pages.POST("/tokens", h.createToken)
 	pages.POST("/tokens/:id/revoke", h.revokeToken)
 }
 
 func (h *Handler) listTokens(c echo.Context) error {
-	search := access.TokenSearch{Page: directorySearch(c).Page, All: c.QueryParam("all") == "true"}
-	tokens, err := h.Access.ListTokens(c.Request().Context(), principal(c), search)
+	search := directory.TokenSearch{Page: directoryPage(c), All: c.QueryParam("all") == "true"}
+	tokens, err := h.Directory.ListTokens(c.Request().Context(), principal(c), search)
 	if err != nil {
 		return err
 	}
-	return h.render(c, directory.Tokens(principal(c), tokens.Items, search.All, directoryPaging(c, tokens.Next)))
+	return h.render(c, views.Tokens(principal(c), tokens.Items, search.All, directoryPaging(c, tokens.Next)))
 }
 
 func (h *Handler) createToken(c echo.Context) error {
-	f := readForm(c)
-	in := access.TokenInput{Name: f.String("name"), Scopes: new(f.List("scopes"))}
-	if days := f.Int("days"); days != nil {
-		in.ExpiresAt = new(time.Now().AddDate(0, 0, *days))
-	}
-	if err := f.Err(); err != nil {
-		return h.refuse(c, err, directory.TokenForm())
-	}
-	token, err := h.Access.CreateToken(c.Request().Context(), principal(c), in)
+	typed, unread := decodeForm[struct {
+		directory.TokenSpec
+		Days *int `json:"days"`
+	}](c)
+	token, err := h.Directory.CreateToken(c.Request().Context(), principal(c), func(spec *directory.TokenSpec) error {
+		if *spec = typed.TokenSpec; typed.Days != nil {
+			spec.ExpiresAt = time.Now().AddDate(0, 0, *typed.Days)
+		}
+		return unread
+	})
 	if err != nil {
-		return h.refuse(c, err, directory.TokenForm())
+		return h.refuse(c, err, views.TokenForm())
 	}
-	return h.render(c, directory.TokenSecret(token))
+	return h.render(c, views.TokenSecret(token))
 }
 
 func (h *Handler) revokeToken(c echo.Context) error {
@@ -46,6 +47,6 @@ func (h *Handler) revokeToken(c echo.Context) error {
 	if c.QueryParam("all") == "true" {
 		list += "?all=true"
 	}
-	err := h.Access.DeleteToken(c.Request().Context(), principal(c), c.Param("id"))
+	err := h.Directory.DeleteToken(c.Request().Context(), principal(c), c.Param("id"))
 	return h.concludeAction(c, err, list, "The token was revoked.")
 }

@@ -21,11 +21,11 @@ const (
 func (h *Handler) frame(c echo.Context) (ui.Frame, error) {
 	ctx, p := c.Request().Context(), principal(c)
 	base := h.Site.ConsolePath(p.Tenant.Name, "")
-	tenants, err := h.Access.TenantsOf(ctx, p)
+	tenants, err := h.Directory.TenantsOf(ctx, p)
 	if err != nil {
 		return ui.Frame{}, err
 	}
-	folders, err := h.Access.FoldersOf(ctx, p)
+	folders, err := h.Directory.FoldersOf(ctx, p)
 	if err != nil {
 		return ui.Frame{}, err
 	}

@@ -12,11 +12,11 @@ import (
 // enter leads to the default tenant, unless all of the user's shared folders are elsewhere.
 func (h *Handler) enter(c echo.Context) error {
 	ctx, p := c.Request().Context(), principal(c)
-	tenants, err := h.Access.TenantsOf(ctx, p)
+	tenants, err := h.Directory.TenantsOf(ctx, p)
 	if err != nil {
 		return err
 	}
-	folders, err := h.Access.FoldersOf(ctx, p)
+	folders, err := h.Directory.FoldersOf(ctx, p)
 	if err != nil {
 		return err
 	}
@@ -36,7 +36,7 @@ func (h *Handler) home(c echo.Context) error {
 			return err
 		}
 	}
-	folders, err := h.Access.FoldersOf(c.Request().Context(), p)
+	folders, err := h.Directory.FoldersOf(c.Request().Context(), p)
 	if err != nil {
 		return err
 	}

@@ -34,7 +34,7 @@ func (h *Handler) showOverview(c echo.Context) error {
 func (h *Handler) concerns(ctx context.Context, p *access.Principal) ([]access.Concern, error) {
 	var urgent, later []access.Concern
 	for _, list := range []func(context.Context, *access.Principal) ([]access.Concern, error){
-		h.Relay.Concerns, h.Registry.Concerns, h.Credential.Connections.Concerns, h.Access.Concerns,
+		h.Relay.Concerns, h.Registry.Concerns, h.Credential.Connections.Concerns, h.Directory.Concerns,
 	} {
 		concerns, err := list(ctx, p)
 		if err != nil {

@@ -5,6 +5,7 @@ import (
 	"github.com/labstack/echo/v4"
 
 	"portico/gateway/access"
+	"portico/gateway/access/directory"
 	"portico/gateway/change"
 	"portico/gateway/relay"
 	"portico/web/templates/relays"
@@ -122,10 +123,10 @@ func (h *Handler) relayFolderChoices(c echo.Context) ([]access.Folder, error) {
 		return nil, err
 	}
 	var folders []access.Folder
-	var search access.FolderSearch
+	var search directory.FolderSearch
 	search.Limit = change.MaxPageSize
 	for {
-		list, err := h.Access.ListFolders(c.Request().Context(), principal(c), search)
+		list, err := h.Directory.ListFolders(c.Request().Context(), principal(c), search)
 		folders, search.Cursor = append(folders, list.Items...), list.Next
 		if err != nil || list.Next == "" {
 			return folders, err

@@ -11,7 +11,7 @@ import (
 
 	"portico/gateway/access"
 	"portico/gateway/fault"
-	"portico/web/templates/signin"
+	views "portico/web/templates/signin"
 )
 
 // CommandLineClientID is the public OAuth client that `portico auth` signs in as.
@@ -51,7 +51,7 @@ func (h *Handler) showApproval(c echo.Context) error {
 	if err != nil {
 		return err
 	}
-	return render(c, signin.Approve(c.Request().URL.RequestURI(), a.principal, a.scopes), nil)
+	return render(c, views.Approve(c.Request().URL.RequestURI(), a.principal, a.scopes), nil)
 }
 
 func (h *Handler) approve(c echo.Context) error {
@@ -61,7 +61,7 @@ func (h *Handler) approve(c echo.Context) error {
 	}
 	answer := url.Values{"state": {a.state}, "error": {"access_denied"}}
 	if c.Request().PostFormValue("decision") == "approve" {
-		code, err := h.access.ApproveCommandLine(c.Request().Context(), a.principal, a.scopes, a.challenge)
+		code, err := h.service.ApproveCommandLine(c.Request().Context(), a.principal, a.scopes, a.challenge)
 		if err != nil {
 			return err
 		}

@@ -12,6 +12,7 @@ import (
 	"github.com/labstack/echo/v4"
 
 	"portico/gateway/access"
+	"portico/gateway/access/signin"
 	"portico/gateway/fault"
 )
 
@@ -33,8 +34,8 @@ func CSRFToken(c echo.Context) string {
 }
 
 // BrowserOf describes where a request comes from.
-func BrowserOf(c echo.Context) access.Browser {
-	return access.Browser{Address: c.RealIP(), UserAgent: c.Request().UserAgent()}
+func BrowserOf(c echo.Context) signin.Browser {
+	return signin.Browser{Address: c.RealIP(), UserAgent: c.Request().UserAgent()}
 }
 
 // RequireUser lets in a signed-in user, in the route's :tenant or else the

@@ -9,6 +9,7 @@ import (
 	"github.com/labstack/echo/v4/middleware"
 
 	"portico/gateway/access"
+	"portico/gateway/access/signin"
 )
 
 // Paths that other packages link to.
@@ -23,23 +24,25 @@ const (
 
 // Handler serves the routes under /identity_/.
 type Handler struct {
-	access *access.Service
+	access  *access.Service
+	service *signin.Service
 	// visits holds a browser's sign-in, and attempts a single sign-on under way.
 	visits, attempts jar
 	sameOrigin       *http.CrossOriginProtection
 }
 
 // New returns the handler.
-func New(service *access.Service) *Handler {
+func New(who *access.Service, service *signin.Service) *Handler {
 	h := &Handler{
-		access:     service,
-		visits:     newJar(service, "portico_session", visitLifetime),
-		attempts:   newJar(service, "portico_sso", attemptLifetime),
+		access:     who,
+		service:    service,
+		visits:     newJar(who, "portico_session", visitLifetime),
+		attempts:   newJar(who, "portico_sso", attemptLifetime),
 		sameOrigin: http.NewCrossOriginProtection(),
 	}
 	// This lets an older browser in where a proxy rewrites Host. It fails, and so
 	// trusts nothing more, for a public URL with a path.
-	_ = h.sameOrigin.AddTrustedOrigin(service.Site.PublicURL)
+	_ = h.sameOrigin.AddTrustedOrigin(who.Site.PublicURL)
 	return h
 }
 
@@ -50,11 +53,11 @@ func (h *Handler) Mount(e *echo.Echo) {
 	e.GET(SignInPath, h.showSignIn, open...)
 	e.POST(SignInPath, h.signIn, open...)
 	e.POST(SignOutPath, h.signOut, open...)
-	e.GET(access.SetUpPath, h.showSetUp, open...)
-	e.POST(access.SetUpPath, h.setUp, open...)
-	e.GET(access.LinkPath, h.followLink, open...)
+	e.GET(signin.SetUpPath, h.showSetUp, open...)
+	e.POST(signin.SetUpPath, h.setUp, open...)
+	e.GET(signin.LinkPath, h.followLink, open...)
 	e.GET(singleSignOnPath, h.beginSingleSignOn, open...)
-	e.GET(access.CallbackPath, h.finishSingleSignOn, open...)
+	e.GET(signin.CallbackPath, h.finishSingleSignOn, open...)
 	e.GET(AuthorizePath, h.showApproval, small, h.explainErrors, h.RequireUser)
 	e.POST(AuthorizePath, h.approve, small, h.explainErrors, h.RequireUser)
 	e.POST(TokenPath, h.issueToken, small)

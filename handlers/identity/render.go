@@ -10,7 +10,7 @@ import (
 	"github.com/labstack/echo/v4"
 
 	"portico/gateway/fault"
-	"portico/web/templates/signin"
+	views "portico/web/templates/signin"
 	"portico/web/templates/ui"
 )
 
@@ -43,7 +43,7 @@ func announce(c echo.Context, problem *fault.Error) int {
 func (h *Handler) explainErrors(next echo.HandlerFunc) echo.HandlerFunc {
 	return func(c echo.Context) error {
 		if err := next(c); err != nil {
-			return render(c, signin.Refused(SignInPath), err)
+			return render(c, views.Refused(SignInPath), err)
 		}
 		return nil
 	}

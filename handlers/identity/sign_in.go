@@ -1,13 +1,15 @@
 package identity
 
 import (
+	"crypto/subtle"
 	"net/http"
 
 	"github.com/labstack/echo/v4"
 
 	"portico/gateway/access"
+	"portico/gateway/access/idp"
 	"portico/gateway/fault"
-	"portico/web/templates/signin"
+	views "portico/web/templates/signin"
 )
 
 func (h *Handler) showSignIn(c echo.Context) error {
@@ -20,7 +22,7 @@ func (h *Handler) showSignIn(c echo.Context) error {
 
 func (h *Handler) signIn(c echo.Context) error {
 	r := c.Request()
-	secret, err := h.access.SignInWithPassword(r.Context(), r.PostFormValue("username"), r.PostFormValue("password"), BrowserOf(c))
+	secret, err := h.service.SignInWithPassword(r.Context(), r.PostFormValue("username"), r.PostFormValue("password"), BrowserOf(c))
 	if err != nil {
 		return h.renderSignIn(c, r.FormValue("return_to"), err)
 	}
@@ -28,13 +30,13 @@ func (h *Handler) signIn(c echo.Context) error {
 }
 
 func (h *Handler) renderSignIn(c echo.Context, returnTo string, refusal error) error {
-	needsSetUp, err := h.access.NeedsSetUp(c.Request().Context())
+	needsSetUp, err := h.service.NeedsSetUp(c.Request().Context())
 	if err != nil {
 		return err
 	}
-	return render(c, signin.Page(signin.Choices{
+	return render(c, views.Page(views.Choices{
 		Action: SignInPath, ReturnTo: localPath(returnTo), NeedsSetUp: needsSetUp,
-		Provider: h.access.SingleSignOn(), ProviderURL: withReturn(singleSignOnPath, returnTo),
+		Provider: h.service.SingleSignOn(), ProviderURL: withReturn(singleSignOnPath, returnTo),
 	}), refusal)
 }
 
@@ -52,10 +54,44 @@ func (h *Handler) signOut(c echo.Context) error {
 func (h *Handler) endSignIn(c echo.Context) error {
 	p, err := h.signedIn(c, access.DefaultTenant)
 	if err == nil {
-		err = h.access.DeleteSignIn(c.Request().Context(), p, p.ID, p.SignInID())
+		err = h.service.DeleteSignIn(c.Request().Context(), p, p.ID, p.SignInID())
 	}
 	if fault.Is(err, fault.Unauthenticated) || fault.Is(err, fault.NotFound) {
 		return nil
 	}
 	return err
+}
+
+func (h *Handler) beginSingleSignOn(c echo.Context) error {
+	returnTo := localPath(c.QueryParam("return_to"))
+	location, attempt, err := h.service.BeginSingleSignOn(c.Request().Context())
+	if err != nil {
+		return h.renderSignIn(c, returnTo, err)
+	}
+	err = h.attempts.write(c, values{"state": attempt.State, "nonce": attempt.Nonce, "verifier": attempt.Verifier, "return": returnTo})
+	if err != nil {
+		return err
+	}
+	return c.Redirect(http.StatusSeeOther, location)
+}
+
+func (h *Handler) finishSingleSignOn(c echo.Context) error {
+	held := h.attempts.read(c)
+	attempt := idp.Attempt{State: held["state"], Nonce: held["nonce"], Verifier: held["verifier"]}
+	if attempt.State == "" || subtle.ConstantTimeCompare([]byte(attempt.State), []byte(c.QueryParam("state"))) != 1 {
+		return h.renderSignIn(c, "/", fault.New(fault.Unauthenticated,
+			"This sign-in took too long, or did not begin in this browser at %s. Start again there.", h.access.Site.PublicURL))
+	}
+	if err := h.attempts.write(c, nil); err != nil {
+		return err
+	}
+	if refusal := c.QueryParam("error"); refusal != "" {
+		return h.renderSignIn(c, held["return"], fault.New(fault.Unauthenticated,
+			"The identity provider did not sign you in (%.60s). Try again, or ask its administrator for access to Portico.", refusal))
+	}
+	secret, err := h.service.FinishSingleSignOn(c.Request().Context(), attempt, c.QueryParam("code"), BrowserOf(c))
+	if err != nil {
+		return h.renderSignIn(c, held["return"], err)
+	}
+	return h.enter(c, secret, held["return"])
 }

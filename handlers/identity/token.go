@@ -7,7 +7,8 @@ import (
 
 	"github.com/labstack/echo/v4"
 
-	"portico/gateway/access"
+	"portico/gateway/access/directory"
+	"portico/gateway/access/signin"
 	"portico/gateway/fault"
 )
 
@@ -30,14 +31,14 @@ func (h *Handler) issueToken(c echo.Context) error {
 	switch r.PostFormValue("grant_type") {
 	case "client_credentials":
 		id, secret := clientCredentials(r)
-		token, err := h.access.IssueAppToken(r.Context(), id, secret, strings.Fields(r.PostFormValue("scope")))
+		token, err := h.service.IssueAppToken(r.Context(), id, secret, strings.Fields(r.PostFormValue("scope")))
 		if fault.Is(err, fault.Unauthenticated) {
 			c.Response().Header().Set("WWW-Authenticate", `Basic realm="portico"`)
 			return c.JSON(http.StatusUnauthorized, tokenRefusal{"invalid_client", fault.From(err).Message})
 		}
 		return answerToken(c, token, err)
 	case "authorization_code":
-		token, err := h.access.IssueCommandLineToken(r.Context(), r.PostFormValue("code"), r.PostFormValue("code_verifier"))
+		token, err := h.service.IssueCommandLineToken(r.Context(), r.PostFormValue("code"), r.PostFormValue("code_verifier"))
 		return answerToken(c, token, err)
 	case "":
 		return c.JSON(http.StatusBadRequest, tokenRefusal{"invalid_request",
@@ -46,11 +47,11 @@ func (h *Handler) issueToken(c echo.Context) error {
 	return c.JSON(http.StatusBadRequest, tokenRefusal{"unsupported_grant_type", "Send grant_type=client_credentials."})
 }
 
-func answerToken(c echo.Context, token access.Token, err error) error {
+func answerToken(c echo.Context, token directory.Token, err error) error {
 	if err == nil {
 		return c.JSON(http.StatusOK, tokenReply{
 			AccessToken: token.Secret, TokenType: "Bearer",
-			ExpiresIn: int(access.TemporaryTokenLifetime.Seconds()), Scope: strings.Join(token.Scopes, " "),
+			ExpiresIn: int(signin.TemporaryTokenLifetime.Seconds()), Scope: strings.Join(token.Scopes, " "),
 		})
 	}
 	switch problem := fault.From(err); problem.Reason {

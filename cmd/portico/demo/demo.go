@@ -14,6 +14,9 @@ import (
 
 	"portico/gateway"
 	"portico/gateway/access"
+	"portico/gateway/access/directory"
+	"portico/gateway/access/signin"
+	"portico/gateway/change"
 	"portico/gateway/credential"
 	"portico/gateway/registry"
 )
@@ -35,7 +38,7 @@ func Start(ctx context.Context, services *gateway.Services, exempt func(netip.Ad
 	if d.admin, err = d.signIn(ctx); err != nil {
 		return err
 	}
-	folder, err := d.Access.CreateFolder(ctx, d.admin, access.FolderInput{Name: new("Demo")})
+	folder, err := d.Directory.SaveFolder(ctx, d.admin, "", change.To(directory.FolderSpec{Name: "Demo"}))
 	if err != nil {
 		return err
 	}
@@ -54,7 +57,7 @@ func Start(ctx context.Context, services *gateway.Services, exempt func(netip.Ad
 
 // signIn acts as the demo's administrator, by following a link as a person would.
 func (d *demo) signIn(ctx context.Context) (*access.Principal, error) {
-	link, err := d.Access.AdministratorLink(ctx, username)
+	link, err := d.SignIn.AdministratorLink(ctx, username)
 	if err != nil {
 		return nil, err
 	}
@@ -62,7 +65,7 @@ func (d *demo) signIn(ctx context.Context) (*access.Principal, error) {
 	if err != nil {
 		return nil, err
 	}
-	secret, err := d.Access.SignInWithLink(ctx, parsed.Query().Get("code"), access.Browser{})
+	secret, err := d.SignIn.SignInWithLink(ctx, parsed.Query().Get("code"), signin.Browser{})
 	if err != nil {
 		return nil, err
 	}
@@ -125,11 +128,11 @@ const curl = `curl -sS %s -H 'Authorization: Bearer %s' -H 'Content-Type: applic
 	`{"kind":"message","messageId":"'"$(date +%%s)"'","role":"user","parts":[{"kind":"text","text":"Hello, Portico"}]}}}'`
 
 func (d *demo) invite(ctx context.Context, concierge string, out io.Writer) error {
-	token, err := d.Access.CreateToken(ctx, d.admin, access.TokenInput{Name: new("Demo"), Scopes: &[]string{access.ScopeA2A, access.ScopeAdmin}})
+	token, err := d.Directory.CreateToken(ctx, d.admin, change.To(directory.TokenSpec{Name: "Demo", Scopes: access.AllScopes}))
 	if err != nil {
 		return err
 	}
-	link, err := d.Access.AdministratorLink(ctx, username)
+	link, err := d.SignIn.AdministratorLink(ctx, username)
 	if err != nil {
 		return err
 	}

@@ -4,6 +4,7 @@ package password
 import (
 	"context"
 	"crypto/rand"
+	"crypto/sha256"
 	"crypto/subtle"
 	"encoding/base64"
 	"fmt"
@@ -15,6 +16,7 @@ import (
 	"golang.org/x/text/unicode/norm"
 
 	"portico/gateway/fault"
+	"portico/gateway/input"
 )
 
 // The bounds of a password, in characters.
@@ -47,6 +49,12 @@ type Hasher struct{ slots chan struct{} }
 
 // NewHasher returns a Hasher that is safe for concurrent use.
 func NewHasher() *Hasher { return &Hasher{slots: make(chan struct{}, concurrentHashes)} }
+
+// AttemptsOn is the key of the attempts at a username's password, and the start of
+// its keys by address. It is a hash, as people type passwords into the wrong field.
+func AttemptsOn(username string) string {
+	return fmt.Sprintf("%x", sha256.Sum256([]byte(input.Fold(username))))
+}
 
 // Validate refuses a password that is too short or too long.
 func Validate(password string) error {

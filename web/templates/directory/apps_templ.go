@@ -13,12 +13,12 @@ import (
 	"cmp"
 	"context"
 
-	"portico/gateway/access"
+	"portico/gateway/access/directory"
 	"portico/web/templates/ui"
 )
 
 // Apps lists the tenant's apps.
-func Apps(apps []access.App, paging Paging) templ.Component {
+func Apps(apps []directory.App, paging Paging) templ.Component {
 	return templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 		templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
 		if templ_7745c5c3_CtxErr := ctx.Err(); templ_7745c5c3_CtxErr != nil {
@@ -114,7 +114,7 @@ func Apps(apps []access.App, paging Paging) templ.Component {
 	})
 }
 
-func appRow(app access.App) templ.Component {
+func appRow(app directory.App) templ.Component {
 	return templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 		templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
 		if templ_7745c5c3_CtxErr := ctx.Err(); templ_7745c5c3_CtxErr != nil {
@@ -180,7 +180,7 @@ func appRow(app access.App) templ.Component {
 	})
 }
 
-func rotateAction(ctx context.Context, app access.App) ui.Action {
+func rotateAction(ctx context.Context, app directory.App) ui.Action {
 	return ui.Action{
 		Label: "Rotate secret", Icon: "refresh", Post: adminURL(ctx, "apps", app.ID, "rotate-secret"),
 		Confirm: "The present secret of " + app.Name + " and all its tokens stop working at once.",
@@ -188,7 +188,7 @@ func rotateAction(ctx context.Context, app access.App) ui.Action {
 }
 
 // AppForm adds an app, or edits one that has an ID.
-func AppForm(app access.App) templ.Component {
+func AppForm(app directory.App) templ.Component {
 	return templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 		templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
 		if templ_7745c5c3_CtxErr := ctx.Err(); templ_7745c5c3_CtxErr != nil {
@@ -286,7 +286,7 @@ func AppForm(app access.App) templ.Component {
 }
 
 // AppSecret shows a new client secret, this once.
-func AppSecret(app access.App, tokenURL string) templ.Component {
+func AppSecret(app directory.App, tokenURL string) templ.Component {
 	return templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 		templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
 		if templ_7745c5c3_CtxErr := ctx.Err(); templ_7745c5c3_CtxErr != nil {

@@ -14,6 +14,7 @@ import (
 	"context"
 
 	"portico/gateway/access"
+	"portico/gateway/access/directory"
 	"portico/web/templates/ui"
 )
 
@@ -35,7 +36,7 @@ func Folders(folders []access.Folder, kind string, paging Paging) templ.Componen
 		}
 		ctx = templ.InitializeContext(ctx)
 		ctx = templ.ClearChildren(ctx)
-		url, personal := adminURL(ctx, "folders"), kind == access.FolderPersonal
+		url, personal := adminURL(ctx, "folders"), kind == directory.FolderPersonal
 		templ_7745c5c3_Var2 := templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 			templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
 			templ_7745c5c3_Buffer, templ_7745c5c3_IsBuffer := templruntime.GetBuffer(templ_7745c5c3_W)
@@ -50,7 +51,7 @@ func Folders(folders []access.Folder, kind string, paging Paging) templ.Componen
 			ctx = templ.InitializeContext(ctx)
 			templ_7745c5c3_Err = ui.Tabs("Kinds of folder", []ui.Link{
 				{Label: "Shared", Href: url, Current: !personal},
-				{Label: "Personal workspaces", Href: url + "?kind=" + access.FolderPersonal, Current: personal},
+				{Label: "Personal workspaces", Href: url + "?kind=" + directory.FolderPersonal, Current: personal},
 			}).Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err

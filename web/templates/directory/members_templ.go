@@ -15,6 +15,7 @@ import (
 	"slices"
 
 	"portico/gateway/access"
+	"portico/gateway/access/directory"
 	"portico/web/templates/ui"
 )
 
@@ -24,11 +25,11 @@ const KindGroup = "group"
 // Membership is who is in one folder, and what its viewer may do about it.
 type Membership struct {
 	Folder  access.Folder
-	Members []access.Member
+	Members []directory.Member
 	Paging  Paging
-	Groups  []access.Group
+	Groups  []directory.Group
 	// Roles are those that the viewer may give and take away.
-	Roles []access.Role
+	Roles []directory.Role
 	// Issuers are where groups can come from.
 	Issuers []string
 	// Names are offered while typing, to a viewer who may list users and apps.
@@ -207,7 +208,7 @@ func memberForm(m Membership) templ.Component {
 				var templ_7745c5c3_Var8 string
 				templ_7745c5c3_Var8, templ_7745c5c3_Err = templruntime.NewAttributeExpression(name).Resolve(ctx)
 				if templ_7745c5c3_Err != nil {
-					return templ.Error{Err: templ_7745c5c3_Err, FileName: `directory/members.templ`, Line: 57, Col: 24}
+					return templ.Error{Err: templ_7745c5c3_Err, FileName: `web/templates/directory/members.templ`, Line: 58, Col: 24}
 				}
 				_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ_7745c5c3_Var8)
 				if templ_7745c5c3_Err != nil {
@@ -290,7 +291,7 @@ func memberForm(m Membership) templ.Component {
 							var templ_7745c5c3_Var13 string
 							templ_7745c5c3_Var13, templ_7745c5c3_Err = templ.JoinStringErrs(describeRole(role))
 							if templ_7745c5c3_Err != nil {
-								return templ.Error{Err: templ_7745c5c3_Err, FileName: `directory/members.templ`, Line: 69, Col: 26}
+								return templ.Error{Err: templ_7745c5c3_Err, FileName: `web/templates/directory/members.templ`, Line: 70, Col: 26}
 							}
 							_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var13))
 							if templ_7745c5c3_Err != nil {
@@ -422,7 +423,7 @@ func memberTable(m Membership) templ.Component {
 					var templ_7745c5c3_Var18 string
 					templ_7745c5c3_Var18, templ_7745c5c3_Err = templ.JoinStringErrs(kindLabels[member.Kind])
 					if templ_7745c5c3_Err != nil {
-						return templ.Error{Err: templ_7745c5c3_Err, FileName: `directory/members.templ`, Line: 95, Col: 34}
+						return templ.Error{Err: templ_7745c5c3_Err, FileName: `web/templates/directory/members.templ`, Line: 96, Col: 34}
 					}
 					_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var18))
 					if templ_7745c5c3_Err != nil {
@@ -582,7 +583,7 @@ func (m Membership) issuerOptions() (options []ui.Option) {
 
 // actions offers nothing for a role that is beyond the viewer's own.
 func (m Membership) actions(ctx context.Context, list, id, name, held string) (actions []ui.Action) {
-	if !slices.ContainsFunc(m.Roles, func(role access.Role) bool { return role.Name == held }) {
+	if !slices.ContainsFunc(m.Roles, func(role directory.Role) bool { return role.Name == held }) {
 		return nil
 	}
 	row := ui.Join(ui.FolderURL(ctx)+"/"+list, id)

@@ -10,7 +10,7 @@ import "github.com/a-h/templ"
 import templruntime "github.com/a-h/templ/runtime"
 
 import (
-	"portico/gateway/access"
+	"portico/gateway/access/directory"
 	"portico/web/templates/ui"
 )
 
@@ -214,7 +214,7 @@ func badges(texts []string) templ.Component {
 	})
 }
 
-func standingCell(standing access.Standing) templ.Component {
+func standingCell(standing directory.Standing) templ.Component {
 	return templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 		templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
 		if templ_7745c5c3_CtxErr := ctx.Err(); templ_7745c5c3_CtxErr != nil {
@@ -282,7 +282,7 @@ func standingCell(standing access.Standing) templ.Component {
 	})
 }
 
-func standingFields(standing access.Standing, adminHint string) templ.Component {
+func standingFields(standing directory.Standing, adminHint string) templ.Component {
 	return templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 		templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
 		if templ_7745c5c3_CtxErr := ctx.Err(); templ_7745c5c3_CtxErr != nil {

@@ -15,11 +15,12 @@ import (
 	"strings"
 
 	"portico/gateway/access"
+	"portico/gateway/access/directory"
 	"portico/web/templates/ui"
 )
 
 // Roles lists the built-in roles and the tenant's own.
-func Roles(roles []access.Role, paging Paging) templ.Component {
+func Roles(roles []directory.Role, paging Paging) templ.Component {
 	return templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 		templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
 		if templ_7745c5c3_CtxErr := ctx.Err(); templ_7745c5c3_CtxErr != nil {
@@ -83,7 +84,7 @@ func Roles(roles []access.Role, paging Paging) templ.Component {
 					var templ_7745c5c3_Var4 string
 					templ_7745c5c3_Var4, templ_7745c5c3_Err = templ.JoinStringErrs(describeRole(role))
 					if templ_7745c5c3_Err != nil {
-						return templ.Error{Err: templ_7745c5c3_Err, FileName: `directory/roles.templ`, Line: 28, Col: 29}
+						return templ.Error{Err: templ_7745c5c3_Err, FileName: `web/templates/directory/roles.templ`, Line: 29, Col: 29}
 					}
 					_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var4))
 					if templ_7745c5c3_Err != nil {
@@ -133,7 +134,7 @@ func Roles(roles []access.Role, paging Paging) templ.Component {
 }
 
 // RoleForm adds a custom role, or edits one that has a name.
-func RoleForm(role access.Role) templ.Component {
+func RoleForm(role directory.Role) templ.Component {
 	return templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 		templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
 		if templ_7745c5c3_CtxErr := ctx.Err(); templ_7745c5c3_CtxErr != nil {
@@ -268,7 +269,7 @@ func (s permissionSubject) options() (options []ui.Option) {
 	return options
 }
 
-func describeRole(role access.Role) string {
+func describeRole(role directory.Role) string {
 	if slices.Equal(role.Permissions, access.AllPermissions.Names()) {
 		return "Everything in the folder"
 	}

@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"portico/gateway/access"
+	"portico/gateway/access/directory"
 	"portico/web/templates/ui"
 )
 
@@ -22,7 +23,7 @@ var lifetimeOptions = []ui.Option{
 }
 
 // Tokens lists the viewer's tokens or, with everyones set, all those of the tenant.
-func Tokens(p *access.Principal, tokens []access.Token, everyones bool, paging Paging) templ.Component {
+func Tokens(p *access.Principal, tokens []directory.Token, everyones bool, paging Paging) templ.Component {
 	return templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 		templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
 		if templ_7745c5c3_CtxErr := ctx.Err(); templ_7745c5c3_CtxErr != nil {
@@ -116,7 +117,7 @@ func Tokens(p *access.Principal, tokens []access.Token, everyones bool, paging P
 	})
 }
 
-func tokenRow(token access.Token, everyones bool) templ.Component {
+func tokenRow(token directory.Token, everyones bool) templ.Component {
 	return templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 		templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
 		if templ_7745c5c3_CtxErr := ctx.Err(); templ_7745c5c3_CtxErr != nil {
@@ -279,7 +280,7 @@ func TokenForm() templ.Component {
 }
 
 // TokenSecret shows a new token, this once.
-func TokenSecret(token access.Token) templ.Component {
+func TokenSecret(token directory.Token) templ.Component {
 	return templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 		templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
 		if templ_7745c5c3_CtxErr := ctx.Err(); templ_7745c5c3_CtxErr != nil {

@@ -14,15 +14,16 @@ import (
 	"strconv"
 	"strings"
 
-	"portico/gateway/access"
+	"portico/gateway/access/directory"
 	"portico/gateway/access/password"
+	"portico/gateway/access/signin"
 	"portico/web/templates/ui"
 )
 
 var passwordHint = strconv.Itoa(password.MinLength) + " characters or more."
 
 // Users lists the installation's users.
-func Users(users []access.User, paging Paging) templ.Component {
+func Users(users []directory.User, paging Paging) templ.Component {
 	return templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 		templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
 		if templ_7745c5c3_CtxErr := ctx.Err(); templ_7745c5c3_CtxErr != nil {
@@ -113,7 +114,7 @@ func Users(users []access.User, paging Paging) templ.Component {
 	})
 }
 
-func userRow(user access.User) templ.Component {
+func userRow(user directory.User) templ.Component {
 	return templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 		templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
 		if templ_7745c5c3_CtxErr := ctx.Err(); templ_7745c5c3_CtxErr != nil {
@@ -153,7 +154,7 @@ func userRow(user access.User) templ.Component {
 		var templ_7745c5c3_Var6 string
 		templ_7745c5c3_Var6, templ_7745c5c3_Err = templ.JoinStringErrs(signInMethods(user))
 		if templ_7745c5c3_Err != nil {
-			return templ.Error{Err: templ_7745c5c3_Err, FileName: `web/templates/directory/users.templ`, Line: 41, Col: 27}
+			return templ.Error{Err: templ_7745c5c3_Err, FileName: `web/templates/directory/users.templ`, Line: 42, Col: 27}
 		}
 		_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var6))
 		if templ_7745c5c3_Err != nil {
@@ -184,7 +185,7 @@ func userRow(user access.User) templ.Component {
 	})
 }
 
-func signInMethods(user access.User) string {
+func signInMethods(user directory.User) string {
 	var methods []string
 	if user.Password != "" {
 		methods = append(methods, "Password")
@@ -196,7 +197,7 @@ func signInMethods(user access.User) string {
 }
 
 // UserForm adds a user, or edits one that has an ID.
-func UserForm(user access.User, signIns []access.SignIn, currentSignIn string) templ.Component {
+func UserForm(user directory.User, signIns []signin.SignIn, currentSignIn string) templ.Component {
 	return templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 		templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
 		if templ_7745c5c3_CtxErr := ctx.Err(); templ_7745c5c3_CtxErr != nil {

@@ -1,4 +1,4 @@
-package access
+package signin
 
 import (
 	"context"
@@ -7,8 +7,11 @@ import (
 	"time"
 
 	"portico/db"
+	"portico/gateway/access"
+	"portico/gateway/access/directory"
 	"portico/gateway/change"
 	"portico/gateway/fault"
+	"portico/gateway/input"
 )
 
 // Paths of the pages that links and identity providers lead to.
@@ -25,15 +28,19 @@ const (
 )
 
 var (
-	errSetUpDone = fault.New(fault.NotFound, "Portico already has an administrator, so this link no longer works. Sign in instead.")
-	errBadSetUp  = fault.New(fault.NotFound, "This set-up link is incomplete or has expired. Restart Portico to have a new one printed.")
-	errBadLink   = fault.New(fault.Unauthenticated, "This link was already used, or has expired. Restart the demo to have a new one printed.")
+	errSetUpDone = fault.New(fault.NotFound,
+		"Portico already has an administrator, so this link no longer works. Sign in instead.")
+	errBadSetUp = fault.New(fault.NotFound,
+		"This set-up link is incomplete or has expired. Restart Portico to have a new one printed.")
+	errBadLink = fault.New(fault.Unauthenticated,
+		"This link was already used, or has expired. Restart the demo to have a new one printed.")
 )
 
 // NeedsSetUp reports whether no user is an administrator yet.
 func (s *Service) NeedsSetUp(ctx context.Context) (bool, error) {
 	administrators, err := s.DB.ListAdministrators(ctx)
-	return err == nil && !slices.ContainsFunc(administrators, func(row db.Principal) bool { return row.Kind == KindUser }), err
+	return err == nil && !slices.ContainsFunc(administrators,
+		func(row db.Principal) bool { return row.Kind == access.KindUser }), err
 }
 
 // SetUpLink returns a one-time link for creating the first administrator, or
@@ -43,7 +50,7 @@ func (s *Service) SetUpLink(ctx context.Context) (string, error) {
 		return "", err
 	}
 	code, err := s.newCode(ctx, db.Code{Purpose: purposeSetUp}, linkLifetime)
-	return s.Site.PublicURL + SetUpPath + "?code=" + code, err
+	return s.Access.Site.PublicURL + SetUpPath + "?code=" + code, err
 }
 
 // CheckSetUp refuses a set-up link's code unless it still works.
@@ -55,18 +62,20 @@ func (s *Service) CheckSetUp(ctx context.Context, code string) error {
 	if !needed {
 		return errSetUpDone
 	}
-	_, err = s.DB.FindCode(ctx, purposeSetUp, hashOf(tidy(code)))
-	return whenAbsent(err, errBadSetUp)
+	_, err = s.DB.FindCode(ctx, purposeSetUp, access.HashOf(input.Trim(code)))
+	return db.WhenAbsent(err, errBadSetUp)
 }
 
 // SetUp creates the first administrator and folder, and returns the secret of their sign-in.
-func (s *Service) SetUp(ctx context.Context, code, username string, chosen NewPassword, from Browser) (secret string, err error) {
+func (s *Service) SetUp(
+	ctx context.Context, code, username string, chosen NewPassword, from Browser,
+) (secret string, err error) {
 	if err := s.CheckSetUp(ctx, code); err != nil {
 		return "", err
 	}
-	user := newUser()
-	hash, err := s.hashChosen(ctx, chosen)
-	if err := errors.Join(administrator(username).applyTo(&user, &hash), err); err != nil {
+	user, badName := directory.NewAdministrator(username)
+	user.SecretHash, err = s.hashChosen(ctx, chosen)
+	if err := errors.Join(badName, err); err != nil {
 		return "", err
 	}
 	err = s.Hub.Together(ctx, func(ctx context.Context) error {
@@ -76,10 +85,10 @@ func (s *Service) SetUp(ctx context.Context, code, username string, chosen NewPa
 		if err := s.DB.DeleteCodes(ctx, purposeSetUp); err != nil {
 			return err
 		}
-		if err := s.createUser(ctx, actorOf(user), user); err != nil {
+		if err := s.Directory.AddUser(ctx, access.ActorOf(user), user); err != nil {
 			return err
 		}
-		if err := s.ensureSharedFolder(ctx, actorOf(user)); err != nil {
+		if err := s.Directory.EnsureSharedFolder(ctx, access.ActorOf(user)); err != nil {
 			return err
 		}
 		secret, err = s.startSignIn(ctx, user, methodPassword, from)
@@ -92,18 +101,17 @@ func (s *Service) SetUp(ctx context.Context, code, username string, chosen NewPa
 // created as an administrator with no password if need be. It is for the demo.
 func (s *Service) AdministratorLink(ctx context.Context, username string) (link string, err error) {
 	err = s.Hub.Together(ctx, func(ctx context.Context) error {
-		user, err := s.DB.FindPrincipalByName(ctx, "", fold(username))
+		user, err := s.DB.FindPrincipalByName(ctx, "", directory.Lower(username))
 		if errors.Is(err, db.ErrNotFound) {
-			user = newUser()
-			if err = administrator(username).applyTo(&user, nil); err == nil {
-				err = s.createUser(ctx, change.Operator, user)
+			if user, err = directory.NewAdministrator(username); err == nil {
+				err = s.Directory.AddUser(ctx, change.Operator, user)
 			}
 		}
 		if err != nil {
 			return err
 		}
 		code, err := s.newCode(ctx, db.Code{Purpose: purposeSignIn, UserID: db.Ref(user.ID)}, linkLifetime)
-		link = s.Site.PublicURL + LinkPath + "?code=" + code
+		link = s.Access.Site.PublicURL + LinkPath + "?code=" + code
 		return err
 	})
 	return link, err
@@ -111,9 +119,9 @@ func (s *Service) AdministratorLink(ctx context.Context, username string) (link 
 
 // SignInWithLink spends a link's code, and returns the secret of a new sign-in.
 func (s *Service) SignInWithLink(ctx context.Context, linkCode string, from Browser) (secret string, err error) {
-	code, err := s.DB.FindCode(ctx, purposeSignIn, hashOf(tidy(linkCode)))
+	code, err := s.DB.FindCode(ctx, purposeSignIn, access.HashOf(input.Trim(linkCode)))
 	if err != nil {
-		return "", whenAbsent(err, errBadLink)
+		return "", db.WhenAbsent(err, errBadLink)
 	}
 	err = s.DB.Tx(ctx, func(ctx context.Context) error {
 		user, err := s.spendCode(ctx, code)
@@ -122,9 +130,5 @@ func (s *Service) SignInWithLink(ctx context.Context, linkCode string, from Brow
 		}
 		return err
 	})
-	return secret, whenAbsent(err, errBadLink)
-}
-
-func administrator(username string) UserInput {
-	return UserInput{Username: &username, StandingInput: StandingInput{Admin: new(true)}}
+	return secret, db.WhenAbsent(err, errBadLink)
 }

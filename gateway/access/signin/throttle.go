@@ -1,4 +1,4 @@
-package access
+package signin
 
 import (
 	"context"
@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"portico/db"
+	"portico/gateway/access/password"
 	"portico/gateway/fault"
 )
 
@@ -18,10 +19,6 @@ const (
 	attemptsOnName         = 100
 	attemptsFromHere       = 100
 )
-
-// attemptsOn is the key of a username's attempts, and the start of its keys by
-// address. It is a hash, as people type passwords into the wrong field.
-func attemptsOn(username string) string { return hexHashOf(fold(username)) }
 
 // attemptsFrom counts a whole IPv6 /64 as one address: one host can use all of it.
 func attemptsFrom(address string) string {
@@ -35,7 +32,7 @@ func attemptsFrom(address string) string {
 // unknown user. The attempt is counted in the database before it is checked, so
 // neither parallel requests nor other replicas give extra tries.
 func (s *Service) checkPassword(ctx context.Context, username, hash, typed string, from Browser) (bool, error) {
-	name, here := attemptsOn(username), attemptsFrom(from.Address)
+	name, here := password.AttemptsOn(username), attemptsFrom(from.Address)
 	err := s.DB.Tx(ctx, func(ctx context.Context) error {
 		for _, limit := range []struct {
 			key  string
@@ -50,7 +47,7 @@ func (s *Service) checkPassword(ctx context.Context, username, hash, typed strin
 	if err != nil {
 		return false, err
 	}
-	if matches, err := s.passwords.Matches(ctx, hash, typed); !matches {
+	if matches, err := s.Directory.Passwords.Matches(ctx, hash, typed); !matches {
 		return false, err
 	}
 	return true, s.DB.Tx(ctx, func(ctx context.Context) error {

@@ -1,0 +1,113 @@
+package directory
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"slices"
+
+	"portico/db"
+	"portico/gateway/access"
+	"portico/gateway/change"
+	"portico/gateway/fault"
+	"portico/gateway/input"
+)
+
+// Link names the account at an identity provider that stands for a user or an app.
+type Link struct {
+	Issuer  string `json:"issuer" doc:"With subject, links an account at an identity provider."`
+	Subject string `json:"subject"`
+}
+
+// Standing is what users and apps have in common.
+type Standing struct {
+	Admin    bool `json:"admin" doc:"An administrator holds every permission in every folder."`
+	Disabled bool `json:"disabled"`
+	Link
+}
+
+func standingOf(row db.Principal) Standing {
+	return Standing{Admin: row.Admin, Disabled: row.Disabled, Link: linkOf(row)}
+}
+
+func linkOf(row db.Principal) Link { return Link{Issuer: row.Issuer, Subject: row.Subject} }
+
+func (l *Link) check(stored Link) error {
+	l.Issuer, l.Subject = input.Trim(l.Issuer), input.Trim(l.Subject)
+	switch {
+	case *l == stored || *l == Link{}:
+		return nil
+	case l.Subject == "":
+		return fault.Invalid("subject", "Enter the account's subject (the sub claim), or clear the issuer.")
+	}
+	return errors.Join(access.CheckIssuerURL("issuer", &l.Issuer), input.Line("subject", &l.Subject, access.MaxClaim))
+}
+
+// PrincipalNamed finds an app of the tenant or, given no tenant, a user, however the name is spelled.
+func (s *Service) PrincipalNamed(ctx context.Context, tenantID, name string) (db.Principal, error) {
+	row, err := s.DB.FindPrincipalByName(ctx, tenantID, input.Trim(name))
+	if errors.Is(err, db.ErrNotFound) {
+		return s.namesake(ctx, db.Principal{TenantID: db.Ref(tenantID), Name: name})
+	}
+	return row, err
+}
+
+// namesake finds another principal whose name differs from the row's only in spelling.
+func (s *Service) namesake(ctx context.Context, row db.Principal) (db.Principal, error) {
+	alike, err := s.DB.ListPrincipalsAlike(ctx, string(row.TenantID), input.Fold(row.Name))
+	for _, other := range alike {
+		if other.ID != row.ID && input.SameName(other.Name, row.Name) {
+			return other, nil
+		}
+	}
+	return db.Principal{}, cmp.Or(err, db.ErrNotFound)
+}
+
+// planPrincipal checks a user or an app against the others. A new one has no name before.
+func planPrincipal[View any](
+	ctx context.Context, s *Service, kind table[db.Principal, View], before, after db.Principal,
+) (change.Plan[View], error) {
+	plan, err := kind.plan(s.DB, before.Name == "", before, after), s.checkStanding(ctx, before, after)
+	if err == nil && after.Name != before.Name {
+		_, err = s.namesake(ctx, after)
+		err = kind.checkFree(after, true, err)
+	}
+	return plan, err
+}
+
+// checkStanding refuses a change that takes another's link, or leaves nobody in
+// charge. after is zero for a deleted principal.
+func (s *Service) checkStanding(ctx context.Context, before, after db.Principal) error {
+	other, err := s.DB.FindLinkedPrincipal(ctx, after.Issuer, after.Subject)
+	if err == nil && other.ID != after.ID {
+		return fault.New(fault.Conflict, "This issuer and subject are already linked to another %s.",
+			other.Kind).At("subject")
+	}
+	if err != nil && !errors.Is(err, db.ErrNotFound) {
+		return err
+	}
+	home, err := s.Access.TenantNamed(ctx, access.DefaultTenant)
+	if err != nil || !inCharge(before, home) || inCharge(after, home) {
+		return err
+	}
+	administrators, err := s.DB.ListAdministrators(ctx)
+	if err != nil {
+		return err
+	}
+	// An app cannot open the console, so only a user can take a user's place.
+	if slices.ContainsFunc(administrators, func(other db.Principal) bool {
+		return other.ID != before.ID && inCharge(other,
+			home) && (other.Kind == access.KindUser || before.Kind == access.KindApp)
+	}) {
+		return nil
+	}
+	return fault.New(fault.Conflict, "%q is the last administrator. Make another user an administrator first.",
+		before.Name)
+}
+
+// inCharge reports whether a principal can manage the whole installation.
+func inCharge(row db.Principal, home access.Tenant) bool {
+	spans := row.Kind == access.KindUser || string(row.TenantID) == home.ID && slices.Contains(row.Scopes.V,
+		access.ScopeAdmin)
+	return row.Admin && !row.Disabled && spans
+}

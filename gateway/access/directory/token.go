@@ -1,0 +1,213 @@
+package directory
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"time"
+
+	"github.com/dustin/go-humanize"
+
+	"portico/db"
+	"portico/gateway/access"
+	"portico/gateway/change"
+	"portico/gateway/fault"
+	"portico/gateway/input"
+)
+
+const (
+	defaultTokenLifetime = 90 * 24 * time.Hour
+	expiryWarning        = 14 * 24 * time.Hour
+	maxTokenYears        = 10
+)
+
+// Token is a bearer token of one principal in one tenant.
+type Token struct {
+	ID            string   `json:"id"`
+	Name          string   `json:"name"`
+	PrincipalID   string   `json:"principalId"`
+	PrincipalName string   `json:"principalName"`
+	Scopes        []string `json:"scopes" nullable:"false"`
+	// Secret is set only by the operation that makes the token.
+	Secret     string    `json:"token,omitempty" doc:"Shown once, when it is made."`
+	CreatedAt  time.Time `json:"createdAt"`
+	ExpiresAt  time.Time `json:"expiresAt,omitzero" required:"false" doc:"Absent on the bootstrap token, which never expires."`
+	LastUsedAt time.Time `json:"lastUsedAt,omitzero" required:"false" doc:"Up to a minute behind."`
+}
+
+// TokenSpec is a token's settings. Only the name can change once it is made.
+type TokenSpec struct {
+	Name      string    `json:"name"`
+	Scopes    []string  `json:"scopes" doc:"a2a, admin or both; a2a by default."`
+	ExpiresAt time.Time `json:"expiresAt" doc:"In 90 days by default, and never after the token that makes this one."`
+}
+
+// TokenSearch chooses whose tokens to list.
+type TokenSearch struct {
+	change.Page
+	All bool `query:"all" doc:"For an administrator: everyone's tokens in the tenant, but apps' one-hour ones."`
+}
+
+func tokenOf(row db.OwnedToken) Token {
+	return Token{
+		ID: row.ID, Name: row.Name, PrincipalID: row.PrincipalID, PrincipalName: row.PrincipalName, Scopes: row.Scopes.V,
+		CreatedAt: row.CreatedAt.Time, ExpiresAt: row.ExpiresAt.Time, LastUsedAt: row.LastUsedAt.Time,
+	}
+}
+
+// CreateToken makes a token for the principal itself, and returns its secret this once.
+func (s *Service) CreateToken(
+	ctx context.Context, p *access.Principal, edit change.Edit[TokenSpec],
+) (token Token, err error) {
+	spec := TokenSpec{Scopes: []string{access.ScopeA2A}}
+	if err := edit(&spec); err != nil {
+		return token, err
+	}
+	err = errors.Join(input.Name("name", &spec.Name), CheckScopes(&spec.Scopes, nil, p.Scopes),
+		checkExpiry(p, &spec.ExpiresAt))
+	if err != nil {
+		return token, err
+	}
+	row := db.OwnedToken{PrincipalName: p.Name, Token: db.Token{
+		TenantID: p.Tenant.ID, PrincipalID: p.ID, Name: spec.Name,
+		Scopes: db.JSON[[]string]{V: spec.Scopes}, ExpiresAt: db.At(spec.ExpiresAt),
+	}}
+	err = s.Hub.Together(ctx, func(ctx context.Context) error {
+		// Whatever revoked the maker while it waited would miss the new token.
+		if _, err := s.Access.Renew(ctx, p); err != nil {
+			return err
+		}
+		if token, err = s.StoreToken(ctx, row); err != nil {
+			return err
+		}
+		return s.AuditNewToken(ctx, p.Tenant.ID, token)
+	})
+	return token, err
+}
+
+// StoreToken gives the row its id and secret. Caches keep no misses, so a new token voids none.
+func (s *Service) StoreToken(ctx context.Context, row db.OwnedToken) (Token, error) {
+	secret := access.NewSecret(access.TokenPrefix)
+	row.ID, row.Hash, row.CreatedAt = db.NewID(), access.HashOf(secret), db.Now()
+	token := tokenOf(row)
+	token.Secret = secret
+	return token, s.DB.CreateToken(ctx, row.Token)
+}
+
+// AuditNewToken records a token without its secret.
+func (s *Service) AuditNewToken(ctx context.Context, tenantID string, token Token) error {
+	token.Secret = ""
+	return s.Hub.Audit(ctx, change.Actor{ID: token.PrincipalID, Name: token.PrincipalName},
+		change.Entry{TenantID: tenantID, Action: "token.create", Object: token.Name, After: token})
+}
+
+// FindToken finds one of the principal's tokens or, for an administrator, anyone's in the tenant.
+func (s *Service) FindToken(ctx context.Context, p *access.Principal, id string) (Token, error) {
+	row, err := s.DB.FindToken(ctx, p.Tenant.ID, id)
+	if err == nil && row.PrincipalID != p.ID && !p.Admin {
+		row, err = db.OwnedToken{}, db.ErrNotFound
+	}
+	return tokenOf(row), missing(err, "token")
+}
+
+// ListTokens lists tokens, the newest first.
+func (s *Service) ListTokens(ctx context.Context, p *access.Principal, search TokenSearch) (change.List[Token], error) {
+	filter := db.TokenFilter{TenantID: p.Tenant.ID, PrincipalID: p.ID, Limit: search.Size() + 1}
+	if search.All {
+		if err := p.RequireAdmin(); err != nil {
+			return change.List[Token]{}, err
+		}
+		filter.PrincipalID = ""
+	}
+	type position struct {
+		CreatedAt time.Time
+		ID        string
+	}
+	return list(search.Page, func(t Token) position { return position{t.CreatedAt, t.ID} },
+		func(after position) ([]Token, error) {
+			filter.After = db.Token{CreatedAt: db.At(after.CreatedAt), ID: after.ID}
+			rows, err := s.DB.ListTokens(ctx, filter)
+			return convert(rows, tokenOf), err
+		})
+}
+
+// Concerns lists the tokens that expire within two weeks: the principal's own
+// or, for an administrator, anyone's in the tenant.
+func (s *Service) Concerns(ctx context.Context, p *access.Principal) ([]access.Concern, error) {
+	filter, page := db.TokenFilter{TenantID: p.Tenant.ID, PrincipalID: p.ID, Limit: access.MaxConcerns}, "/tokens"
+	if p.Admin {
+		filter.PrincipalID, page = "", "/tokens?all=true"
+	}
+	rows, err := s.DB.ListExpiringTokens(ctx, filter, db.At(time.Now().Add(expiryWarning)))
+	return convert(rows, func(row db.OwnedToken) access.Concern {
+		return access.Concern{
+			Subject: "Token " + row.Name + " of " + row.PrincipalName, Page: page,
+			Problem: "It expires " + humanize.Time(row.ExpiresAt.Time) + ". Make a new one for whatever uses it.",
+		}
+	}), err
+}
+
+// UpdateToken renames a token.
+func (s *Service) UpdateToken(
+	ctx context.Context, p *access.Principal, id string, edit change.Edit[TokenSpec],
+) (token Token, err error) {
+	err = s.Hub.Apply(ctx, p.Actor(), func(ctx context.Context) (change.Entry, error) {
+		before, err := s.FindToken(ctx, p, id)
+		if err != nil {
+			return change.Entry{}, err
+		}
+		token = before
+		if err := token.rename(edit); err != nil {
+			return change.Entry{}, err
+		}
+		return change.Entry{TenantID: p.Tenant.ID, Action: "token.update", Object: token.Name, Before: before, After: token},
+			s.DB.RenameToken(ctx, id, token.Name)
+	})
+	return token, err
+}
+
+// DeleteToken revokes a token, and ends the streams that it opened.
+func (s *Service) DeleteToken(ctx context.Context, p *access.Principal, id string) error {
+	return s.Hub.Apply(ctx, p.Actor(), func(ctx context.Context) (change.Entry, error) {
+		token, err := s.FindToken(ctx, p, id)
+		if err != nil {
+			return change.Entry{}, err
+		}
+		return change.Entry{TenantID: p.Tenant.ID, Action: "token.revoke", Object: token.Name, Before: token},
+			s.DB.DeleteToken(ctx, id)
+	})
+}
+
+func (t *Token) rename(edit change.Edit[TokenSpec]) error {
+	spec := TokenSpec{Name: t.Name, Scopes: t.Scopes, ExpiresAt: t.ExpiresAt}
+	switch err := edit(&spec); {
+	case err != nil:
+		return err
+	case !slices.Equal(slices.Sorted(slices.Values(spec.Scopes)), slices.Sorted(slices.Values(t.Scopes))):
+		return fault.Invalid("scopes", "A token's scopes can never change. Make a new token instead.")
+	case !spec.ExpiresAt.Equal(t.ExpiresAt):
+		return fault.Invalid("expiresAt", "A token's expiry can never change. Make a new token instead.")
+	}
+	err := checkName("name", &spec.Name, t.Name)
+	t.Name = spec.Name
+	return err
+}
+
+// checkExpiry fills in the default, and refuses a token that would outlive the one that makes it.
+func checkExpiry(p *access.Principal, expiry *time.Time) error {
+	now, limit := time.Now(), p.TokenExpiry()
+	switch {
+	case expiry.IsZero():
+		if *expiry = now.Add(defaultTokenLifetime); !limit.IsZero() && expiry.After(limit) {
+			*expiry = limit
+		}
+	case !expiry.After(now):
+		return fault.Invalid("expiresAt", "Choose a time in the future.")
+	case expiry.After(now.AddDate(maxTokenYears, 0, 0)):
+		return fault.Invalid("expiresAt", "A token lasts %d years at most.", maxTokenYears)
+	case !limit.IsZero() && expiry.After(limit):
+		return fault.New(fault.PermissionDenied, "Your token expires at %s, and cannot make one that outlives it. "+
+			"Choose an earlier time, or make the token in the console.", limit.Format(time.RFC3339)).At("expiresAt")
+	}
+	return nil
+}

@@ -1,0 +1,105 @@
+package directory
+
+import (
+	"context"
+	"errors"
+	"time"
+
+	"portico/db"
+	"portico/gateway/access"
+	"portico/gateway/change"
+	"portico/gateway/input"
+)
+
+// UserSpec is a user's settings.
+type UserSpec struct {
+	Username    string `json:"username"`
+	DisplayName string `json:"displayName"`
+	Email       string `json:"email"`
+	Password    string `json:"password" doc:"Empty for none. It reads back as ****. Changing it ends the user's sign-ins."`
+	Standing
+}
+
+// User is a person's account. It belongs to no tenant.
+type User struct {
+	ID string `json:"id"`
+	UserSpec
+	Groups    []string  `json:"groups,omitempty" doc:"As of the last single sign-on."`
+	CreatedAt time.Time `json:"createdAt"`
+}
+
+// SingleSignOnOnly reports whether the identity provider alone vouches for the user.
+func (u User) SingleSignOnOnly() bool { return u.Issuer != "" && u.Password == "" }
+
+var users = table[db.Principal, User]{
+	view: UserOf, create: (*db.DB).CreatePrincipal, update: (*db.DB).UpdatePrincipal,
+	entry: func(row db.Principal) change.Entry { return change.Entry{Action: "user", Object: row.Name} },
+	taken: func(row db.Principal) error { return input.Taken("username", "a user", row.Name) },
+}
+
+// UserOf describes a stored user.
+func UserOf(row db.Principal) User {
+	spec := UserSpec{Username: row.Name, DisplayName: row.DisplayName, Email: row.Email, Standing: standingOf(row)}
+	if row.SecretHash != "" {
+		spec.Password = input.Mask
+	}
+	return User{ID: row.ID, UserSpec: spec, Groups: row.GroupNames.V, CreatedAt: row.CreatedAt.Time}
+}
+
+// FindUser finds a user.
+func (s *Service) FindUser(ctx context.Context, p *access.Principal, id string) (User, error) {
+	row, err := s.findUser(ctx, p, id)
+	return UserOf(row), err
+}
+
+// ListUsers lists the installation's users.
+func (s *Service) ListUsers(ctx context.Context, p *access.Principal, search Search) (change.List[User], error) {
+	if err := p.RequireSpanningAdmin(); err != nil {
+		return change.List[User]{}, err
+	}
+	return list(search.Page, func(u User) string { return u.Username }, func(after string) ([]User, error) {
+		rows, err := s.DB.ListPrincipals(ctx, "", search.after(after))
+		return convert(rows, UserOf), err
+	})
+}
+
+// DeleteUser deletes a user with their tokens, sign-ins and memberships, and
+// their workspace unless it holds an agent.
+func (s *Service) DeleteUser(ctx context.Context, p *access.Principal, id string) error {
+	return users.remove(ctx, s, p, id, s.findUser, func(ctx context.Context, row db.Principal) error {
+		if err := s.checkStanding(ctx, row, db.Principal{}); err != nil {
+			return err
+		}
+		return s.deleteUser(ctx, p.Actor(), id)
+	})
+}
+
+func (s *Service) deleteUser(ctx context.Context, actor change.Actor, id string) error {
+	workspace, err := s.DB.FindWorkspace(ctx, id)
+	if err != nil && !errors.Is(err, db.ErrNotFound) {
+		return err
+	}
+	if err := s.DB.DeletePrincipal(ctx, id); err != nil || workspace.ID == "" {
+		return err
+	}
+	return s.retireWorkspace(ctx, actor, workspace)
+}
+
+func (s *Service) findUser(ctx context.Context, p *access.Principal, id string) (db.Principal, error) {
+	if err := p.RequireSpanningAdmin(); err != nil {
+		return db.Principal{}, err
+	}
+	row, err := s.DB.FindPrincipal(ctx, id)
+	if err == nil && row.Kind != access.KindUser {
+		row, err = db.Principal{}, db.ErrNotFound
+	}
+	return row, missing(err, "user")
+}
+
+// FindAccount finds a user's row, for that user or an administrator.
+func (s *Service) FindAccount(ctx context.Context, p *access.Principal, id string) (db.Principal, error) {
+	if p.IsUser() && p.ID == id {
+		return s.DB.FindPrincipal(ctx, id)
+	}
+	return s.findUser(ctx, p, id)
+}

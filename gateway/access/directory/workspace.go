@@ -1,0 +1,69 @@
+package directory
+
+import (
+	"context"
+	"errors"
+	"fmt"
+
+	"portico/db"
+	"portico/gateway/access"
+	"portico/gateway/change"
+	"portico/gateway/fault"
+)
+
+// planWorkspace gives a user their personal folder, in the default tenant.
+func (s *Service) planWorkspace(ctx context.Context, user db.Principal) (change.Plan[access.Folder], error) {
+	tenant, err := s.Access.TenantNamed(ctx, access.DefaultTenant)
+	if err != nil {
+		return change.Plan[access.Folder]{}, err
+	}
+	folder := access.Folder{
+		ID: db.NewID(), TenantID: tenant.ID, Key: db.NewID(), Name: fmt.Sprintf("%.100s's workspace", user.Name),
+		OwnerID: db.Ref(user.ID), PublicOnly: true, CreatedAt: db.Now(),
+	}
+	if err = s.checkFolderName(ctx, folder); fault.Is(err, fault.Conflict) {
+		folder.Name, err = folder.Name+" "+folder.Key[:8], nil
+	}
+	return folders.plan(s.DB, true, folder, folder).Then(func(ctx context.Context) error {
+		return s.DB.SetMember(ctx, folder.ID, user.ID, access.RoleWorkspaceAdministrator)
+	}), err
+}
+
+func (s *Service) ensureWorkspace(ctx context.Context, user db.Principal) error {
+	if _, err := s.DB.FindWorkspace(ctx, user.ID); !errors.Is(err, db.ErrNotFound) {
+		return err
+	}
+	plan, err := s.planWorkspace(ctx, user)
+	if err != nil {
+		return err
+	}
+	return plan.Store(ctx, s.Hub, access.ActorOf(user))
+}
+
+// EnsureSharedFolder gives a new installation somewhere for its first agent, which
+// is often on a network that a workspace cannot reach.
+func (s *Service) EnsureSharedFolder(ctx context.Context, actor change.Actor) error {
+	tenant, err := s.Access.TenantNamed(ctx, access.DefaultTenant)
+	if err != nil {
+		return err
+	}
+	shared, err := s.DB.ListFolders(ctx, tenant.ID, true, false, db.NameRange{Limit: 1})
+	if err != nil || len(shared) > 0 {
+		return err
+	}
+	folder := access.Folder{ID: db.NewID(), TenantID: tenant.ID, Key: db.NewID(), Name: "Shared", CreatedAt: db.Now()}
+	return folders.plan(s.DB, true, folder, folder).Store(ctx, s.Hub, actor)
+}
+
+// retireWorkspace removes the workspace of a deleted user. One that holds
+// agents stays, as a shared folder, so that none vanishes unnoticed.
+func (s *Service) retireWorkspace(ctx context.Context, actor change.Actor, workspace access.Folder) error {
+	holdings, err := s.DB.FolderHoldings(ctx, workspace.ID)
+	if err != nil || len(holdings) > 0 {
+		return err
+	}
+	if err := s.DB.DeleteFolder(ctx, workspace.ID); err != nil {
+		return err
+	}
+	return s.Hub.Audit(ctx, actor, folders.removal(workspace))
+}

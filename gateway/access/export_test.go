@@ -1,0 +1,5 @@
+package access
+
+const KeepExpired = keepExpired
+
+var CleanUp = (*Service).cleanUp

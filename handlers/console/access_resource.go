@@ -1,0 +1,92 @@
+package console
+
+import (
+	"cmp"
+	"context"
+
+	"github.com/a-h/templ"
+	"github.com/labstack/echo/v4"
+
+	"portico/gateway/access"
+	"portico/gateway/change"
+	views "portico/web/templates/directory"
+)
+
+// An adminResource is one kind of thing under /admin, with a form to add or edit one, and a way to delete it.
+type adminResource[T, Spec any] struct {
+	// noun is in the singular, and param is the route's name for one of them.
+	noun, param string
+	// blank fills the form of a new one.
+	blank  T
+	find   func(context.Context, *access.Principal, string) (T, error)
+	save   func(context.Context, *access.Principal, string, change.Edit[Spec]) (T, error)
+	remove func(context.Context, *access.Principal, string) error
+	list   echo.HandlerFunc
+	form   func(echo.Context, T) (templ.Component, error)
+	// added answers for a new one.
+	added func(echo.Context, T) error
+	// listURL is the list in the route's tenant by default.
+	listURL string
+}
+
+func (r adminResource[T, Spec]) mount(h *Handler, pages *echo.Group) {
+	back := func(c echo.Context) string { return cmp.Or(r.listURL, consoleURL(c, "admin", r.noun+"s")) }
+	show := func(c echo.Context) error {
+		form, err := r.open(c)
+		if err := cmp.Or(err, principal(c).RequireAdmin()); err != nil {
+			return err
+		}
+		return h.render(c, form)
+	}
+	save := func(c echo.Context) error {
+		form, err := r.open(c)
+		if err != nil {
+			return err
+		}
+		saved, err := r.save(c.Request().Context(), principal(c), c.Param(r.param), formEdit[Spec](c))
+		if err == nil && c.Param(r.param) == "" {
+			return r.added(c, saved)
+		}
+		return h.concludeForm(c, err, form, back(c), "Saved.")
+	}
+	all := "/admin/" + r.noun + "s"
+	one := all + "/:" + r.param
+	pages.GET(all, r.list)
+	pages.GET(all+"/new", show)
+	pages.POST(all, save)
+	pages.GET(one+"/edit", show)
+	pages.POST(one, save)
+	pages.POST(one+"/delete", func(c echo.Context) error {
+		err := r.remove(c.Request().Context(), principal(c), c.Param(r.param))
+		return h.concludeAction(c, err, back(c), "The "+r.noun+" was deleted.")
+	})
+}
+
+func (r adminResource[T, Spec]) open(c echo.Context) (_ templ.Component, err error) {
+	shown := r.blank
+	if handle := c.Param(r.param); handle != "" {
+		if shown, err = r.find(c.Request().Context(), principal(c), handle); err != nil {
+			return nil, err
+		}
+	}
+	return r.form(c, shown)
+}
+
+// plainForm is a form that shows the thing alone.
+func plainForm[T any](view func(T) templ.Component) func(echo.Context, T) (templ.Component, error) {
+	return func(_ echo.Context, shown T) (templ.Component, error) { return view(shown), nil }
+}
+
+func directoryList[Query, T any](
+	h *Handler, query func(echo.Context) Query,
+	list func(context.Context, *access.Principal, Query) (change.List[T], error),
+	view func([]T, views.Paging) templ.Component,
+) echo.HandlerFunc {
+	return func(c echo.Context) error {
+		found, err := list(c.Request().Context(), principal(c), query(c))
+		if err != nil {
+			return err
+		}
+		return h.render(c, view(found.Items, directoryPaging(c, found.Next)))
+	}
+}
