@@ -18,9 +18,12 @@ func (a *API) userRoutes() {
 	route(a, "PATCH /users/{id}", "Update user", updatingByID(a.Directory.SaveUser))
 	routeEmpty(a, "DELETE /users/{id}", "Delete user", deleting[WithID](a.Directory.DeleteUser))
 	route(a, "GET /users/{id}/sign-ins", "List sign-ins",
-		func(ctx context.Context, p *access.Principal, in *WithID) (change.List[signin.SignIn], error) {
+		func(ctx context.Context, p *access.Principal, in *struct {
+			WithID
+			change.Page
+		}) (change.List[signin.SignIn], error) {
 			signIns, err := a.SignIn.ListSignIns(ctx, p, in.ID)
-			return change.List[signin.SignIn]{Items: signIns}, err
+			return pageOf(signIns, in.Page, err)
 		})
 	routeEmpty(a, "DELETE /users/{id}/sign-ins/{signInId}", "Delete sign-in",
 		func(ctx context.Context, p *access.Principal, in *struct {

@@ -37,6 +37,22 @@ func (h *Handler) guardEdits(next echo.HandlerFunc) echo.HandlerFunc {
 func (h *Handler) findEdited(ctx context.Context, c echo.Context) (any, error) {
 	p, folder, id := principal(c), folderKey(c), c.Param("id")
 	switch strings.TrimPrefix(c.Path(), consoleRoute) {
+	case "/admin/users/:id":
+		return h.Directory.FindUser(ctx, p, id)
+	case "/admin/apps/:id":
+		return h.Directory.FindApp(ctx, p, id)
+	case "/admin/folders/:key":
+		return h.Directory.FindFolder(ctx, p, folder)
+	case "/admin/tenants/:name":
+		return h.Directory.FindTenant(ctx, p, c.Param("name"))
+	case "/admin/roles/:name":
+		return h.Directory.FindRole(ctx, p, c.Param("name"))
+	case "/admin/issuers/:id":
+		return h.Directory.FindIssuer(ctx, p, id)
+	case "/folders/:key/members/:id":
+		return h.Directory.FindMember(ctx, p, folder, id)
+	case "/folders/:key/members/groups/:id":
+		return h.Directory.FindGroup(ctx, p, folder, id)
 	case "/admin/relays/:id":
 		return h.Relay.FindRelay(ctx, p, id)
 	case "/traces/retention":

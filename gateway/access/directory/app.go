@@ -21,7 +21,8 @@ type App struct {
 	ClientSecret string   `json:"clientSecret" doc:"Shown once, when it is made."`
 	Scopes       []string `json:"scopes" nullable:"false"`
 	Standing
-	CreatedAt time.Time `json:"createdAt"`
+	CreatedAt  time.Time `json:"createdAt"`
+	SecretHash string    `json:"-" etag:"secret"`
 }
 
 // AppSettings is the part of an AppSpec that belongs to one tenant, and so to its manifest.
@@ -50,7 +51,7 @@ func appOf(row db.Principal) App {
 	app := App{ID: row.ID, Name: row.Name, ClientID: row.ID, Scopes: row.Scopes.V, Standing: standingOf(row),
 		CreatedAt: row.CreatedAt.Time}
 	if row.SecretHash != "" {
-		app.ClientSecret = input.Mask
+		app.ClientSecret, app.SecretHash = input.Mask, row.SecretHash
 	}
 	return app
 }

@@ -32,7 +32,7 @@ type Token struct {
 	Secret     string    `json:"token,omitempty" doc:"Shown once, when it is made."`
 	CreatedAt  time.Time `json:"createdAt"`
 	ExpiresAt  time.Time `json:"expiresAt,omitzero" required:"false" doc:"Absent on the bootstrap token, which never expires."`
-	LastUsedAt time.Time `json:"lastUsedAt,omitzero" required:"false" doc:"Up to a minute behind."`
+	LastUsedAt time.Time `json:"lastUsedAt,omitzero" etag:"-" required:"false" doc:"Up to a minute behind."`
 }
 
 // TokenSpec is a token's settings. Only the name can change once it is made.

@@ -24,8 +24,9 @@ type UserSpec struct {
 type User struct {
 	ID string `json:"id"`
 	UserSpec
-	Groups    []string  `json:"groups,omitempty" doc:"As of the last single sign-on."`
-	CreatedAt time.Time `json:"createdAt"`
+	Groups     []string  `json:"groups,omitempty" etag:"-" doc:"As of the last single sign-on."`
+	CreatedAt  time.Time `json:"createdAt"`
+	SecretHash string    `json:"-" etag:"secret"`
 }
 
 // SingleSignOnOnly reports whether the identity provider alone vouches for the user.
@@ -43,7 +44,7 @@ func UserOf(row db.Principal) User {
 	if row.SecretHash != "" {
 		spec.Password = input.Mask
 	}
-	return User{ID: row.ID, UserSpec: spec, Groups: row.GroupNames.V, CreatedAt: row.CreatedAt.Time}
+	return User{ID: row.ID, UserSpec: spec, Groups: row.GroupNames.V, CreatedAt: row.CreatedAt.Time, SecretHash: row.SecretHash}
 }
 
 // FindUser finds a user.

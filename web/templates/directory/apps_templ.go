@@ -229,6 +229,16 @@ func AppForm(app directory.App) templ.Component {
 					}()
 				}
 				ctx = templ.InitializeContext(ctx)
+				if app.ID != "" {
+					templ_7745c5c3_Err = ui.Opened(app).Render(ctx, templ_7745c5c3_Buffer)
+					if templ_7745c5c3_Err != nil {
+						return templ_7745c5c3_Err
+					}
+				}
+				templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 7, " ")
+				if templ_7745c5c3_Err != nil {
+					return templ_7745c5c3_Err
+				}
 				templ_7745c5c3_Err = ui.Text(ui.Field{Name: "name", Label: "Name", Value: app.Name, Required: true}).Render(ctx, templ_7745c5c3_Buffer)
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
@@ -323,7 +333,7 @@ func AppSecret(app directory.App, tokenURL string) templ.Component {
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
-			templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 7, "<p>Get a one-hour token like this. To call agents, the app also needs a role under a folder's Members.</p>")
+			templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 8, "<p>Get a one-hour token like this. To call agents, the app also needs a role under a folder's Members.</p>")
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}

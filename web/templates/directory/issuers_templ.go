@@ -188,6 +188,16 @@ func IssuerForm(issuer directory.Issuer) templ.Component {
 					}()
 				}
 				ctx = templ.InitializeContext(ctx)
+				if issuer.ID != "" {
+					templ_7745c5c3_Err = ui.Opened(issuer).Render(ctx, templ_7745c5c3_Buffer)
+					if templ_7745c5c3_Err != nil {
+						return templ_7745c5c3_Err
+					}
+				}
+				templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 7, " ")
+				if templ_7745c5c3_Err != nil {
+					return templ_7745c5c3_Err
+				}
 				templ_7745c5c3_Err = ui.Text(ui.Field{
 					Name: "issuer", Label: "Issuer", Value: issuer.URL, Required: true, Mono: true, Placeholder: "https://login.example.com",
 					Hint: "Exactly as in the tokens' iss claim. Portico reads its OpenID Connect discovery document on saving.",

@@ -447,7 +447,7 @@ func memberTable(m Membership) templ.Component {
 							return templ_7745c5c3_Err
 						}
 					} else {
-						templ_7745c5c3_Err = rowMenu(member.Name, m.actions(ctx, "members", member.PrincipalID, member.Name, member.Role)...).Render(ctx, templ_7745c5c3_Buffer)
+						templ_7745c5c3_Err = rowMenu(member.Name, m.actions(ctx, "members", member.PrincipalID, member.Name, member.Role, member)...).Render(ctx, templ_7745c5c3_Buffer)
 						if templ_7745c5c3_Err != nil {
 							return templ_7745c5c3_Err
 						}
@@ -530,7 +530,7 @@ func groupTable(m Membership) templ.Component {
 					if templ_7745c5c3_Err != nil {
 						return templ_7745c5c3_Err
 					}
-					templ_7745c5c3_Err = rowMenu(group.Name, m.actions(ctx, "members/groups", group.ID, group.Name, group.Role)...).Render(ctx, templ_7745c5c3_Buffer)
+					templ_7745c5c3_Err = rowMenu(group.Name, m.actions(ctx, "members/groups", group.ID, group.Name, group.Role, group)...).Render(ctx, templ_7745c5c3_Buffer)
 					if templ_7745c5c3_Err != nil {
 						return templ_7745c5c3_Err
 					}
@@ -582,14 +582,15 @@ func (m Membership) issuerOptions() (options []ui.Option) {
 }
 
 // actions offers nothing for a role that is beyond the viewer's own.
-func (m Membership) actions(ctx context.Context, list, id, name, held string) (actions []ui.Action) {
+func (m Membership) actions(ctx context.Context, list, id, name, held string, object any) (actions []ui.Action) {
 	if !slices.ContainsFunc(m.Roles, func(role directory.Role) bool { return role.Name == held }) {
 		return nil
 	}
 	row := ui.Join(ui.FolderURL(ctx)+"/"+list, id)
 	for _, role := range m.Roles {
 		if role.Name != held {
-			actions = append(actions, ui.Action{Label: "Make " + role.Name, Icon: "shield", Post: row + "?role=" + url.QueryEscape(role.Name)})
+			give := ui.Action{Label: "Make " + role.Name, Icon: "shield", Post: row + "?role=" + url.QueryEscape(role.Name)}
+			actions = append(actions, give.Editing(object))
 		}
 	}
 	return append(actions, ui.Action{

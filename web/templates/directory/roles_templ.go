@@ -175,6 +175,16 @@ func RoleForm(role directory.Role) templ.Component {
 					}()
 				}
 				ctx = templ.InitializeContext(ctx)
+				if role.Name != "" {
+					templ_7745c5c3_Err = ui.Opened(role).Render(ctx, templ_7745c5c3_Buffer)
+					if templ_7745c5c3_Err != nil {
+						return templ_7745c5c3_Err
+					}
+				}
+				templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 5, " ")
+				if templ_7745c5c3_Err != nil {
+					return templ_7745c5c3_Err
+				}
 				templ_7745c5c3_Err = ui.Text(ui.Field{
 					Name: "name", Label: "Name", Value: role.Name, Required: true, Mono: true, ReadOnly: role.Name != "",
 					Hint: "Lower-case letters, digits and hyphens. It can never change.",

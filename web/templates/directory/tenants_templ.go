@@ -171,6 +171,16 @@ func TenantForm(tenant access.Tenant) templ.Component {
 					}()
 				}
 				ctx = templ.InitializeContext(ctx)
+				if tenant.Name != "" {
+					templ_7745c5c3_Err = ui.Opened(tenant).Render(ctx, templ_7745c5c3_Buffer)
+					if templ_7745c5c3_Err != nil {
+						return templ_7745c5c3_Err
+					}
+				}
+				templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 6, " ")
+				if templ_7745c5c3_Err != nil {
+					return templ_7745c5c3_Err
+				}
 				templ_7745c5c3_Err = ui.Text(ui.Field{
 					Name: "name", Label: "Name", Value: tenant.Name, Required: true, Mono: true,
 					Hint: "Lower-case letters, digits and hyphens. It is part of the tenant's URLs.",
