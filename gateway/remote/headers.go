@@ -4,6 +4,7 @@ import (
 	"net/http"
 	"slices"
 	"strconv"
+	"strings"
 
 	"portico/gateway/egress"
 	"portico/gateway/wire"
@@ -22,17 +23,21 @@ var (
 	extensionHeaders = []string{wire.V03.ExtensionsHeader(), wire.V10.ExtensionsHeader()}
 )
 
+var acceptEither = []string{wire.JSONType + ", " + wire.EventStreamType}
+
 // agentHeaders are all that an agent learns of a request, before its credentials.
 func (x *exchange) agentHeaders() http.Header {
 	header, dialect := make(http.Header, 8), x.endpoint.Dialect
 	copyHeaders(header, x.Header, toAgent)
 	copyHeaders(header, x.Header, x.agent.ForwardHeaders)
 	x.copyExtensions(header, x.Header, dialect)
-	if x.translator != nil || x.lookingUp {
-		header["Accept"] = []string{wire.JSONType + ", " + wire.EventStreamType}
+	rewritten := x.translator != nil || x.lookingUp
+	if rewritten || strings.TrimSpace(header.Get("Accept")) == "" { // LangGraph refuses a request without one.
+		header["Accept"] = acceptEither
 	}
 	// Where a dialect works without the version, it is stated only if the caller did.
-	if dialect == wire.JSONRPC10 || dialect == wire.REST10 || x.translator == nil && x.StatedVersion != "" {
+	needsVersion := dialect == wire.REST10 || dialect == wire.JSONRPC10 && (rewritten || !x.Request.Mixed)
+	if needsVersion || x.translator == nil && x.StatedVersion != "" {
 		header[versionHeader] = []string{string(dialect.Version())}
 	}
 	x.Record.Span.Inject(header)

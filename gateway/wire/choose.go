@@ -7,7 +7,8 @@ import (
 
 // Choose picks which of an agent's dialects serves the request, and reports
 // whether the call needs a [Translator]. Without the bridge there is no
-// fallback: the error says what to send instead.
+// fallback: the error says what to send instead. A mixed call that goes to a 1.0
+// endpoint counts as addressed to it from then on.
 func (r *Request) Choose(offered []Dialect, bridge bool) (agent Dialect, translate bool, err error) {
 	has := func(d Dialect) bool { return slices.Contains(offered, d) }
 	switch {
@@ -17,6 +18,10 @@ func (r *Request) Choose(offered []Dialect, bridge bool) (agent Dialect, transla
 		return r.chooseBridged(offered)
 	case has(r.Dialect):
 		return r.Dialect, false, nil
+	case r.Mixed && has(JSONRPC10):
+		// fasta2a's card says 1.0, and this is what its own client sends it.
+		r.Dialect = JSONRPC10
+		return JSONRPC10, false, nil
 	case r.Dialect == RESTCX && has(REST10):
 		// A CX app's card says 1.0, so this may well be one.
 		return REST10, false, nil

@@ -83,8 +83,8 @@ func (c *converter) setData(part *a2a.Part, text []byte) {
 	}
 }
 
-// isNative reports whether a2a-go's 1.0 types are the dialect's own.
-func (d Dialect) isNative() bool { return d == JSONRPC10 || d == REST10 }
+// isNative reports whether the dialect's objects have the members of a2a-go's 1.0 types.
+func (d Dialect) isNative() bool { return d == JSONRPC10 || d == REST10 || d == jsonrpcMixed }
 
 // isProto03 reports whether the dialect's bodies are 0.3's protobuf JSON.
 func (d Dialect) isProto03() bool { return d == REST03 || d == RESTCX }

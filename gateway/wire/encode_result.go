@@ -38,7 +38,7 @@ func (r *Request) AnswerEvent(event a2a.Event) ([]byte, error) {
 }
 
 func (r *Request) eventData(event a2a.Event) ([]byte, error) {
-	return encodeFramed(r.Spoken, r.ID, writer{r.Spoken}.event(event))
+	return encodeFramed(r.Spoken, r.ID, r.answerWriter().event(event))
 }
 
 func encodeFramed(d Dialect, id []byte, value any) ([]byte, error) {
@@ -50,7 +50,7 @@ func encodeFramed(d Dialect, id []byte, value any) ([]byte, error) {
 }
 
 func (r *Request) spokenResult(result any) any {
-	w := writer{r.Spoken}
+	w := r.answerWriter()
 	switch v := result.(type) {
 	case nil:
 		if w.dialect != JSONRPC03 {

@@ -5,7 +5,7 @@ import "cmp"
 // adopt gives the parameters their meaning, now that the operation is known.
 func (r *Request) adopt(e *envelopeReader) error {
 	found := &e.found
-	r.hasTenant, r.PushURLs = found.hasTenant, found.pushURLs
+	r.hasTenant, r.PushURLs, r.Mixed = found.hasTenant, found.pushURLs, r.isMixed(found)
 	switch {
 	case r.Operation == "":
 		return r.readExtraIDs(found.conversations)

@@ -24,6 +24,7 @@ type params struct {
 
 	hasTenant, hasMessage, hasParts, hasContent bool
 	hasConfiguration, blocking, immediately     bool
+	hasBarePart, hasTaggedPart                  bool
 }
 
 func (e *envelopeReader) readParams() {
@@ -67,8 +68,7 @@ func (e *envelopeReader) readMessage() {
 		case keyReferenceTaskIDs:
 			e.readReferences()
 		case keyParts:
-			e.found.hasParts = e.Peek() == '['
-			e.skip()
+			e.readParts()
 		default:
 			e.found.hasContent = e.Peek() == '['
 			e.skip()

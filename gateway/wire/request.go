@@ -23,8 +23,10 @@ type Request struct {
 	// Spoken is the dialect that the body is in, and that answers are written in.
 	// It differs from Dialect when a JSON-RPC method has the other version's name.
 	Spoken Dialect
-	// UnknownVersion is the A2A-Version of a JSON-RPC call, if Portico serves no
-	// such version.
+	// Mixed is set for a JSON-RPC call that states no version and is in fasta2a's form:
+	// 0.3's method with 1.0's parts. It is answered in kind.
+	Mixed bool
+	// UnknownVersion is the call's A2A-Version, if Portico serves no such version.
 	UnknownVersion string
 	// Operation is zero for a JSON-RPC method that A2A does not define.
 	Operation Operation
@@ -53,6 +55,8 @@ type Request struct {
 	query       url.Values
 	contentType string
 	hasTenant   bool
+
+	statesVersion bool
 }
 
 // NewRequest starts reading a request. Its path is the escaped part below the
@@ -60,12 +64,12 @@ type Request struct {
 // good only for wording a refusal.
 func NewRequest(method, path, rawQuery string, header http.Header) (*Request, bool) {
 	r := &Request{rawQuery: rawQuery, contentType: header.Get("Content-Type")}
+	stated := StatedVersion(header, rawQuery)
+	version, known := ParseVersion(stated)
+	if r.statesVersion = stated != ""; !known {
+		r.UnknownVersion, version = stated, V10
+	}
 	if method == http.MethodPost && (path == "" || path == "/") {
-		stated := StatedVersion(header, rawQuery)
-		version, known := ParseVersion(stated)
-		if !known {
-			r.UnknownVersion, version = stated, V10
-		}
 		r.setDialect(DialectOf(JSONRPC, version))
 		return r, true
 	}

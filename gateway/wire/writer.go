@@ -81,7 +81,7 @@ func (w writer) status(s a2a.TaskStatus) *statusShape {
 
 func (w writer) state(state a2a.TaskState) string {
 	switch w.dialect {
-	case JSONRPC03:
+	case JSONRPC03, jsonrpcMixed:
 		return string(cmp.Or(a2av0.FromV1TaskState(state), legacy.TaskStateUnknown))
 	case REST03:
 		return string(pbjson.EncodeTaskState(state))
@@ -99,7 +99,7 @@ func (w writer) message(m *a2a.Message) *messageShape {
 		Kind: w.kind("message"), ID: m.ID, ContextID: m.ContextID, TaskID: m.TaskID, Role: m.Role.String(),
 		Parts: each(m.Parts, w.part), References: m.ReferenceTasks, Extensions: m.Extensions, Metadata: m.Metadata,
 	}
-	if w.dialect == JSONRPC03 {
+	if w.dialect == JSONRPC03 || w.dialect == jsonrpcMixed {
 		message.Role = string(roles03[m.Role])
 	} else if w.dialect.isProto03() {
 		message.Parts, message.Content = nil, message.Parts
