@@ -44,7 +44,8 @@ func (d *DB) FindFolderByID(ctx context.Context, id string) (Folder, error) {
 
 // ListFoldersAlike lists the folders that may have a folded name, and some that do not.
 func (d *DB) ListFoldersAlike(ctx context.Context, tenantID, name string) ([]Folder, error) {
-	return many[Folder](ctx, d, `SELECT * FROM folders WHERE tenant_id = $1 AND `+nameAlike, tenantID, name)
+	folders, err := many[Folder](ctx, d, `SELECT * FROM folders WHERE tenant_id = $1 AND `+nameAlike, tenantID, name)
+	return redrafted(ctx, folders, nameKey(tenantID, name)...), err
 }
 
 // FindWorkspace finds a user's personal workspace.

@@ -32,11 +32,15 @@ func (d *DB) CreateHostedAgent(ctx context.Context, agent HostedAgent) error {
 // Deploy stores a deployment and makes it the agent's current one.
 func (d *DB) Deploy(ctx context.Context, name string, deployment Deployment) error {
 	return d.Tx(ctx, func(ctx context.Context) error {
+		agent, err := one[HostedAgent](ctx, d, `SELECT * FROM hosted_agents WHERE id = $1`, deployment.AgentID)
+		if err != nil {
+			return err
+		}
 		if err := d.insert(ctx, "deployments", deployment); err != nil {
 			return err
 		}
-		return d.execOne(ctx, `UPDATE hosted_agents SET name = $2, deployment = $3 WHERE id = $1`,
-			deployment.AgentID, name, deployment.Number)
+		agent.Name, agent.Deployment = name, deployment.Number
+		return d.update(ctx, "hosted_agents", agent)
 	})
 }
 
@@ -47,9 +51,8 @@ func (d *DB) FindHostedAgent(ctx context.Context, folderID, releaseID string) (H
 
 // HasHostedAgent reports whether a release id is in use in a tenant.
 func (d *DB) HasHostedAgent(ctx context.Context, tenantID, releaseID string) (bool, error) {
-	found, err := many[HostedAgent](ctx, d,
-		`SELECT * FROM hosted_agents WHERE tenant_id = $1 AND release_id = $2`, tenantID, releaseID)
-	return len(found) > 0, err
+	_, err := one[HostedAgent](ctx, d, `SELECT * FROM hosted_agents WHERE tenant_id = $1 AND release_id = $2`, tenantID, releaseID)
+	return err == nil, WhenAbsent(err, nil)
 }
 
 // ListHostedAgents lists a folder's agents by name, from after the given name and release id.

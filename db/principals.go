@@ -51,8 +51,9 @@ func (d *DB) FindPrincipalByName(ctx context.Context, tenantID, name string) (Pr
 
 // ListPrincipalsAlike lists the apps or users that may have a folded name, and some that do not.
 func (d *DB) ListPrincipalsAlike(ctx context.Context, tenantID, name string) ([]Principal, error) {
-	return many[Principal](ctx, d, `SELECT * FROM principals
+	rows, err := many[Principal](ctx, d, `SELECT * FROM principals
 		WHERE coalesce(tenant_id, '') = $1 AND `+nameAlike, tenantID, name)
+	return redrafted(ctx, rows, nameKey(tenantID, name)...), err
 }
 
 // FindLinkedPrincipal finds whom an identity provider's subject stands for.

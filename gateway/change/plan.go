@@ -22,6 +22,8 @@ type Plan[T any] struct {
 	Result T
 	// Unchanged says that it is so already, secrets included.
 	Unchanged bool
+	// SecretChanged shows a new secret, which reads the same as the old one.
+	SecretChanged bool
 	Entry     Entry
 	// Also has the entries of what comes with it, such as a new user's workspace.
 	Also []Entry
@@ -39,6 +41,11 @@ func (p Plan[T]) Then(next func(context.Context) error) Plan[T] {
 		return next(ctx)
 	}
 	return p
+}
+
+// WithResult is the same plan with another view of its result.
+func WithResult[T, View any](p Plan[T], result View) Plan[View] {
+	return Plan[View]{result, p.Unchanged, p.SecretChanged, p.Entry, p.Also, p.Write}
 }
 
 // Store writes the plan with its audit entry. It belongs inside [Hub.Together].

@@ -121,8 +121,8 @@ func checkMapping(field string, mapping map[string]string) error {
 	return checkVariableNames(field, slices.Concat(slices.Sorted(maps.Keys(mapping)), slices.Sorted(maps.Values(mapping))))
 }
 
-// toolNameFor turns a slug or an agent's name into a function's name.
-func toolNameFor(name string) string {
+// ToolNameFor turns a slug or an agent's name into a function's name.
+func ToolNameFor(name string) string {
 	name = strings.Trim(notInToolName.ReplaceAllString(strings.ToLower(name), "-"), "-")
 	return cmp.Or(name[:min(len(name), maxToolNameLength)], "agent")
 }

@@ -77,7 +77,7 @@ func (r *review) tool(ctx context.Context, field string, tool *Tool) error {
 	tool.FolderKey = cmp.Or(tool.FolderKey, r.current.folder.Key)
 	if tool.Agent != "" {
 		field += ".agent"
-		tool.Name = cmp.Or(tool.Name, toolNameFor(tool.Agent))
+		tool.Name = cmp.Or(tool.Name, ToolNameFor(tool.Agent))
 	} else {
 		field += ".hostedAgent"
 	}
@@ -98,7 +98,7 @@ func (r *review) tool(ctx context.Context, field string, tool *Tool) error {
 		return nil
 	}
 	r.use(db.KindHostedAgent, peer.id)
-	tool.Name = cmp.Or(tool.Name, toolNameFor(peer.hosted.Name))
+	tool.Name = cmp.Or(tool.Name, ToolNameFor(peer.hosted.Name))
 	return r.checkCycle(ctx, field, peer.hosted, map[string]bool{})
 }
 

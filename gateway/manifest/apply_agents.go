@@ -3,69 +3,81 @@ package manifest
 import (
 	"cmp"
 	"context"
-	"slices"
-	"strings"
 
 	"portico/gateway/change"
-	"portico/gateway/credential"
+	"portico/gateway/fault"
+	"portico/gateway/input"
 	"portico/gateway/registry"
-	"portico/gateway/wire"
 )
 
-func (r *pass) applyAgents(ctx context.Context, in *place) {
+// remoteAgent is an agent of the document.
+type remoteAgent struct {
+	*references
+	wanted Agent
+	spec   registry.Spec
+	stored *registry.Agent
+	// card is set if the agent has a card URL that is new.
+	card *card
+}
+
+func (r *planner) planAgents(ctx context.Context, in *place) {
+	held := index(in.held.agents, func(a registry.Agent) string { return a.Slug })
 	for i, wanted := range in.wanted.Agents {
-		path := item(in.path, "agents", i)
-		wanted.Slug = strings.TrimSpace(wanted.Slug)
-		if !r.list(path, kindAgent, in.ID, wanted.Slug) {
+		a := &remoteAgent{references: r.referencesAt(in, item(in.path, "agents", i)), wanted: wanted}
+		if a.wanted.Slug = input.Trim(wanted.Slug); !r.list(a.path, a.key()) {
 			continue
 		}
-		var stored *registry.Agent
-		if slices.ContainsFunc(in.held.agents, func(a registry.Agent) bool { return a.Slug == wanted.Slug }) {
-			agent, err := r.Registry.FindAgent(ctx, r.p, in.Key, wanted.Slug)
+		if held[a.wanted.Slug] != nil {
+			stored, err := r.Registry.FindAgent(ctx, r.p, in.Key, a.wanted.Slug)
 			if !r.ok(err) {
 				return
 			}
-			stored = &agent
+			a.stored, a.wanted = &stored, a.wanted.withCardOf(stored)
 		}
-		if r.applyAgent(ctx, r.referencesAt(in, path), wanted.withCardOf(stored), stored) == nil {
-			standIn(ctx, r, func(ctx context.Context) (registry.Agent, error) {
-				draft := &registry.CardDraft{URL: standInURL, Dialect: wire.JSONRPC03}
-				spec := registry.Spec{Definition: registry.Definition{Slug: wanted.Slug, BuildCard: draft}}
-				return r.Registry.CreateAgent(ctx, r.p, in.Key, change.To(spec))
-			})
+		a.spec, a.card, r.unplanned[a.key()] = a.agentSpec(a.wanted, orZero(a.stored)), r.cards[a.path], a.stored == nil
+		switch {
+		case a.unrouted:
+		case a.wanted.hasOnlyCardURL() && a.card == nil:
+			r.prepareFetch(ctx, a)
+		default:
+			r.planAgent(ctx, a)
 		}
 	}
 }
 
-func (r *pass) applyAgent(ctx context.Context, refs *references, wanted Agent, stored *registry.Agent) *registry.Agent {
-	in, spec := refs.in, refs.agentSpec(wanted, stored)
-	if refs.unrouted || wanted.hasOnlyCardURL() && !r.addCard(ctx, refs, &spec, stored) {
-		return stored
-	}
-	return settle(ctx, r, entry[registry.Agent, Agent]{
-		path: refs.path, step: Step{Kind: kindAgent, Folder: in.Name, Name: wanted.Slug}, wanted: wanted, stored: stored,
-		describe: func(agent registry.Agent) Agent { return r.names.describeAgent(in.Folder, agent) },
-		create: func(ctx context.Context) (registry.Agent, error) {
-			return r.Registry.CreateAgent(ctx, r.p, in.Key, change.To(spec))
-		},
-		update: func(ctx context.Context) (registry.Agent, error) {
-			return r.Registry.UpdateAgent(ctx, r.p, in.Key, wanted.Slug, change.To(spec))
-		},
-		secrets: func(ctx context.Context) (credential.Fingerprint, error) {
-			return r.Registry.HeadersFingerprint(ctx, r.p, in.Key, wanted.Slug)
+func (a *remoteAgent) key() key { return keyOf(kindAgent, a.in.Key, a.wanted.Slug) }
+
+// prepareFetch checks all of an agent that does not depend on its card.
+func (r *planner) prepareFetch(ctx context.Context, a *remoteAgent) {
+	fetch, err := r.Registry.PrefetchCard(ctx, r.p, a.in.Key, orZero(a.stored).Slug, change.To(a.spec))
+	r.blameUnless(a.path, err, func(refusal *fault.Error) bool {
+		return a.in.lacksAsset && refusal.Reason == fault.CredentialUnavailable
+	})
+	a.card, r.waiting = &card{fetch: fetch}, append(r.waiting, a)
+}
+
+func (r *planner) planAgent(ctx context.Context, a *remoteAgent) {
+	r.unplanned[a.key()] = nil == settle(ctx, r, entry[registry.Agent, Agent]{
+		path: a.path, step: Step{Kind: kindAgent, Folder: a.in.Name, Name: a.wanted.Slug}, wanted: a.wanted, stored: a.stored,
+		describe: func(agent registry.Agent) Agent { return r.names.describeAgent(a.in.Folder, agent) },
+		plan: func() (plan change.Plan[registry.Agent], _ error) {
+			card := orZero(a.card)
+			if card.err != nil {
+				return plan, card.err
+			}
+			return r.Registry.PlanAgent(ctx, r.p, a.in.Key, orZero(a.stored).Slug, change.To(a.spec), card.fetched)
 		},
 	})
 }
 
 func (a Agent) hasOnlyCardURL() bool {
-	return strings.TrimSpace(a.CardURL) != "" && strings.TrimSpace(a.CardJSON) == "" && a.BuildCard == nil
+	return !isBlank(a.CardURL) && isBlank(a.CardJSON) && a.BuildCard == nil
 }
 
 // withCardOf takes the stored card where the document means the same one: the
 // card already fetched from its URL, or its own, indented otherwise.
-func (a Agent) withCardOf(stored *registry.Agent) Agent {
+func (a Agent) withCardOf(stored registry.Agent) Agent {
 	switch {
-	case stored == nil:
 	case a.hasOnlyCardURL() && stored.CardFoundFrom(a.CardURL):
 		a.CardURL, a.CardJSON, a.CardJSONV1 = stored.CardURL, stored.CardJSON, stored.CardJSONV1
 	case sameJSON(a.CardJSON, stored.CardJSON) && sameJSON(a.CardJSONV1, stored.CardJSONV1):
@@ -74,37 +86,14 @@ func (a Agent) withCardOf(stored *registry.Agent) Agent {
 	return a
 }
 
-// addCard puts the card that was fetched into the spec. If there is none yet,
-// it plans the fetch for after this pass, and reports false.
-func (r *pass) addCard(ctx context.Context, refs *references, spec *registry.Spec, stored *registry.Agent) bool {
-	card := r.cards[refs.path]
-	switch {
-	case card == nil:
-		card = &pendingCard{}
-		slug := cmp.Or(stored, &registry.Agent{}).Slug
-		card.err = r.DB.Attempt(ctx, func(ctx context.Context) (err error) {
-			card.fetch, err = r.Registry.PrefetchCard(ctx, r.p, refs.in.Key, slug, change.To(*spec))
-			return err
-		})
-		r.cards[refs.path], r.toFetch = card, append(r.toFetch, card)
-	case card.err == nil:
-		spec.CardURL = card.URL
-		spec.CardJSON, spec.CardJSONV1 = card.Card.Published()
-		return true
-	}
-	r.blame(refs.path, card.err)
-	return false
-}
-
-func (f *references) agentSpec(a Agent, stored *registry.Agent) registry.Spec {
+func (f *references) agentSpec(a Agent, stored registry.Agent) registry.Spec {
 	spec := registry.Spec{
 		Definition: a.Definition, Active: isOn(a.Active),
 		ConnectionID:             f.connection("connection", a.Connection),
 		UserConnectionTemplateID: f.connection("userConnectionTemplate", a.UserConnectionTemplate),
 		RelayID:                  f.relay("relay", a.Relay),
 	}
-	if spec.Guardrails = f.guardrails(a.Guardrails); stored != nil {
-		spec.Name, spec.Description = cmp.Or(a.Name, stored.Name), cmp.Or(a.Description, stored.Description)
-	}
+	spec.Name, spec.Description = cmp.Or(a.Name, stored.Name), cmp.Or(a.Description, stored.Description)
+	spec.Guardrails = f.guardrails(a.Guardrails)
 	return spec
 }

@@ -3,122 +3,118 @@ package manifest
 import (
 	"context"
 	"fmt"
-	"slices"
 
 	"portico/db"
 	"portico/gateway/access"
 	"portico/gateway/access/directory"
 	"portico/gateway/change"
+	"portico/gateway/input"
 	"portico/gateway/relay"
 )
 
-func (r *pass) applyFolders(ctx context.Context) {
+// place is a folder of the document, as it will be.
+type place struct {
+	access.Folder
+	path   string
+	wanted Folder
+	// held is what it holds now.
+	held contents
+	// lacksAsset says that one of its assets was refused.
+	lacksAsset bool
+}
+
+func (r *planner) planFolders(ctx context.Context) {
+	keyed := index(r.doc.Folders, func(folder Folder) string { return input.Fold(folder.Key) })
 	for i, wanted := range r.doc.Folders {
-		path := item("", "folders", i)
-		folder := r.applyFolder(ctx, path, wanted)
+		in := &place{path: item("", "folders", i), wanted: wanted}
+		stored := r.names.folderNamed(wanted.Name)
+		if wanted.Key != "" {
+			if stored != nil && keyed[stored.Key] == nil {
+				r.makeWay(ctx, stored)
+			}
+			stored = at(r.names.folders, input.Fold(wanted.Key))
+		}
+		folder := r.planFolder(ctx, in.path, wanted.FolderSpec, stored)
 		if folder == nil {
-			folder = r.standInFolder(ctx, wanted.Name)
+			// Its contents must be checked somewhere, and a draft with a mistake is never written.
+			folder = &access.Folder{ID: db.NewID(), TenantID: r.p.Tenant.ID, Key: db.NewID(), Name: wanted.Name}
+			r.ok(r.DB.CreateFolder(ctx, *folder))
+			r.names.addFolder(*folder)
+		} else if stored != nil {
+			held, err := r.readContents(ctx, r.p, folder.Key)
+			in.held = held
+			r.ok(err)
 		}
-		if folder == nil {
-			continue
-		}
-		r.listed[identity(kindFolder, "", folder.Key)] = true
-		if held, err := r.readContents(ctx, r.p, folder.Key); r.ok(err) {
-			r.places = append(r.places, &place{Folder: *folder, path: path, wanted: wanted, held: held})
-		}
+		in.Folder, r.listed[keyOf(kindFolder, "", folder.Key)] = *folder, true
+		r.places = append(r.places, in)
 	}
 }
 
-func (r *pass) applyFolder(ctx context.Context, path string, wanted Folder) *access.Folder {
-	stored := r.names.folderNamed(wanted.Name)
-	if wanted.Key != "" {
-		r.makeWay(ctx, stored)
-		stored = r.names.folderWithKey(fold(wanted.Key))
-	}
-	if stored != nil && stored.OwnerID != "" {
+func (r *planner) planFolder(ctx context.Context, path string, wanted directory.FolderSpec, stored *access.Folder) *access.Folder {
+	if orZero(stored).OwnerID != "" {
 		r.mistake(path, "This is a personal workspace, which only its owner sets up. Remove it from the file.")
 		return nil
 	}
-	if stored != nil && !r.list(path, kindFolder, "", stored.Key) {
+	if stored != nil && !r.list(path, keyOf(kindFolder, "", stored.Key)) {
 		return nil
 	}
-	return r.settleFolder(ctx, path, Folder{FolderSpec: wanted.FolderSpec}, stored)
+	return r.settleFolder(ctx, path, wanted, stored)
 }
 
-func (r *pass) settleFolder(ctx context.Context, path string, wanted Folder, stored *access.Folder) *access.Folder {
-	edit := change.To(wanted.FolderSpec)
-	return settle(ctx, r, entry[access.Folder, Folder]{
-		path: path, step: Step{Kind: kindFolder, Name: wanted.Name}, wanted: wanted, stored: stored, describe: describeFolder,
-		create: func(ctx context.Context) (access.Folder, error) { return r.Directory.SaveFolder(ctx, r.p, "", edit) },
-		update: func(ctx context.Context) (access.Folder, error) {
-			return r.Directory.SaveFolder(ctx, r.p, stored.Key, edit)
+func (r *planner) settleFolder(ctx context.Context, path string, wanted directory.FolderSpec, stored *access.Folder) *access.Folder {
+	folder := settle(ctx, r, entry[access.Folder, Folder]{
+		path: path, step: Step{Kind: kindFolder, Name: wanted.Name},
+		wanted: Folder{FolderSpec: wanted}, stored: stored, describe: describeFolder,
+		plan: func() (change.Plan[access.Folder], error) {
+			return r.Directory.PlanFolder(ctx, r.p, orZero(stored).Key, change.To(wanted))
 		},
 	})
+	if folder != nil {
+		r.names.addFolder(*folder)
+	}
+	return folder
 }
 
 // makeWay renames a folder that the document does not list and whose name it
 // needs, if that folder has no agent or is to be pruned. A new installation's
 // "Shared" would otherwise stop every export of another.
-func (r *pass) makeWay(ctx context.Context, holder *access.Folder) {
-	if holder == nil || holder.OwnerID != "" || r.isListed(kindFolder, "", holder.Key) ||
-		slices.ContainsFunc(r.doc.Folders, func(f Folder) bool { return fold(f.Key) == holder.Key }) {
-		return
-	}
-	if r.Prune || !slices.ContainsFunc(r.names.callables, func(agent db.Callable) bool { return agent.FolderID == holder.ID }) {
-		aside := describeFolder(*holder)
+func (r *planner) makeWay(ctx context.Context, holder *access.Folder) {
+	if holder.OwnerID == "" && !r.listed[keyOf(kindFolder, "", holder.Key)] && (r.Prune || !r.names.hasAgents[holder.ID]) {
+		aside := describeFolder(*holder).FolderSpec
 		aside.Name = fmt.Sprintf("%.100s (%.8s)", holder.Name, holder.Key)
-		*holder = *r.settleFolder(ctx, "folders", aside, holder)
+		r.settleFolder(ctx, "folders", aside, holder)
 	}
-}
-
-func (r *pass) standInFolder(ctx context.Context, name string) *access.Folder {
-	for _, name := range []string{name, db.NewID()} {
-		if folder := standIn(ctx, r, func(ctx context.Context) (access.Folder, error) {
-			return r.Directory.SaveFolder(ctx, r.p, "", change.To(directory.FolderSpec{Name: name}))
-		}); folder != nil {
-			return folder
-		}
-	}
-	return nil
-}
-
-// folderNamed prefers the document's own folders, as one may be stood in for.
-func (r *pass) folderNamed(name string) *access.Folder {
-	if in := find(r.places, func(in *place) bool { return sameName(in.wanted.Name, name) }); in != nil {
-		return &(*in).Folder
-	}
-	return r.names.folderNamed(name)
 }
 
 const noSuchFolder = "There is no folder named %q. Add it under folders, or correct the name."
 
-func (r *pass) applyRelays(ctx context.Context) {
+func (r *planner) planRelays(ctx context.Context) {
+	relays := index(r.names.relays, func(one relay.Relay) string { return input.Fold(one.Name) })
 	for i, wanted := range r.doc.Relays {
-		path := item("", "relays", i)
-		if !r.list(path, kindRelay, "", wanted.Name) {
+		path, k := item("", "relays", i), keyOf(kindRelay, "", wanted.Name)
+		if !r.list(path, k) {
 			continue
 		}
-		stored := r.names.relayNamed(wanted.Name)
-		spec := relay.Spec{Name: wanted.Name, FolderKeys: r.relayFolderKeys(path, wanted, stored)}
+		stored := relays[k.name]
+		spec := relay.Spec{Name: wanted.Name, FolderKeys: r.relayFolderKeys(path, wanted, orZero(stored))}
 		settled := settle(ctx, r, entry[relay.Relay, Relay]{
 			path: path, step: Step{Kind: kindRelay, Name: wanted.Name, Note: "rotate its token to get one"},
 			wanted: wanted, stored: stored, describe: r.names.describeRelay,
-			create: func(ctx context.Context) (relay.Relay, error) {
-				issued, err := r.Relay.CreateRelay(ctx, r.p, spec, nil)
-				return issued.Relay, err
-			},
-			update: func(ctx context.Context) (relay.Relay, error) {
-				return r.Relay.UpdateRelay(ctx, r.p, stored.ID, change.To(spec))
+			plan: func() (change.Plan[relay.Relay], error) {
+				plan, err := r.Relay.PlanRelay(ctx, r.p, orZero(stored).ID, change.To(spec))
+				return change.WithResult(plan, plan.Result.Relay), err
 			},
 		})
-		r.unusable[identity(kindRelay, wanted.Name)] = settled == nil
+		if r.unplanned[k] = settled == nil; settled != nil {
+			r.names.add(kindRelay, settled.ID, "", settled.Name)
+		}
 	}
 }
 
 // relayFolderKeys are the document's folders, and the workspaces that the relay already serves.
-func (r *pass) relayFolderKeys(path string, wanted Relay, stored *relay.Relay) (keys []string) {
+func (r *planner) relayFolderKeys(path string, wanted Relay, stored relay.Relay) (keys []string) {
 	for i, name := range wanted.Folders {
-		switch folder := r.folderNamed(name); {
+		switch folder := r.names.folderNamed(name); {
 		case folder == nil:
 			r.mistake(item(path, "folders", i), noSuchFolder, name)
 		case folder.OwnerID != "":
@@ -127,11 +123,10 @@ func (r *pass) relayFolderKeys(path string, wanted Relay, stored *relay.Relay) (
 			keys = append(keys, folder.Key)
 		}
 	}
-	for _, folder := range r.names.folders {
-		if stored != nil && folder.OwnerID != "" && slices.Contains(stored.FolderKeys, folder.Key) {
-			keys = append(keys, folder.Key)
+	for _, folderKey := range stored.FolderKeys {
+		if r.names.folders[folderKey].OwnerID != "" {
+			keys = append(keys, folderKey)
 		}
 	}
-	slices.Sort(keys)
-	return slices.Compact(keys)
+	return keys
 }

@@ -1,172 +1,165 @@
 package manifest
 
 import (
+	"cmp"
 	"context"
 
 	"portico/db"
 	"portico/gateway/access"
 	"portico/gateway/change"
 	"portico/gateway/hosted"
+	"portico/gateway/input"
 )
 
-// deployments applies hosted agents, each after those that are its tools.
-type deployments struct {
-	*pass
-	all []*deployment
+// hostedAgents are the document's, in its order and by both name and release id.
+type hostedAgents struct {
+	all     []*hostedAgent
+	knownAs map[key][]*hostedAgent
 }
 
-type deployment struct {
-	in     *place
-	path   string
+type hostedAgent struct {
+	*references
 	wanted HostedAgent
-	begun  bool
-	ended  bool
-	// releaseID is set once it has ended, unless even a stand-in was refused.
-	releaseID string
+	// stored is as the draft has it, once planned is set.
+	stored                *hosted.Agent
+	begun, ended, planned bool
 }
 
-func (r *pass) applyHostedAgents(ctx context.Context) {
-	d := deployments{pass: r}
+func (r *planner) listHostedAgents() {
+	r.hosted.knownAs = map[key][]*hostedAgent{}
 	for _, in := range r.places {
+		var listed []*hostedAgent
 		for i, wanted := range in.wanted.HostedAgents {
-			d.all = append(d.all, &deployment{in: in, path: item(in.path, "hostedAgents", i), wanted: wanted})
+			a := &hostedAgent{references: r.referencesAt(in, item(in.path, "hostedAgents", i)), wanted: wanted}
+			for _, name := range []string{wanted.Name, wanted.ReleaseID} {
+				if k := keyOf(kindHosted, in.Key, name); k.name != "" {
+					r.hosted.knownAs[k] = append(r.hosted.knownAs[k], a)
+				}
+			}
+			listed = append(listed, a)
+		}
+		held := index(in.held.hosted, func(a hosted.Agent) string { return a.ReleaseID })
+		for _, a := range listed {
+			if a.identify(held) {
+				r.hosted.all = append(r.hosted.all, a)
+			} else {
+				a.begun, a.ended = true, true
+			}
 		}
 	}
-	for _, one := range d.all {
-		d.apply(ctx, one)
+}
+
+// identify finds the stored agent that an entry is about, and reports false after a mistake.
+func (a *hostedAgent) identify(held map[string]*hosted.Agent) bool {
+	releaseID, k := input.Fold(a.wanted.ReleaseID), keyOf(kindHosted, a.in.Key, a.wanted.Name)
+	switch namesakes := a.names.ids[k]; {
+	case releaseID != "":
+	case len(a.hosted.knownAs[k]) > 1:
+		a.mistake(a.path, "Another hosted agent of this folder has this name. Rename one, or give each its releaseId.")
+		return false
+	case len(namesakes) > 1:
+		a.mistake(a.path, "This folder holds several hosted agents of this name. Add the releaseId of the one that you mean.")
+		return false
+	case len(namesakes) == 1:
+		releaseID = namesakes[0]
+	}
+	a.stored = held[releaseID]
+	return a.list(a.path, keyOf(kindHosted, "", releaseID))
+}
+
+// planHostedAgents plans those that are not planned yet, each after its tools.
+func (r *planner) planHostedAgents(ctx context.Context) {
+	for _, a := range r.hosted.all {
+		a.begun, a.ended = a.planned, a.planned
+	}
+	for _, a := range r.hosted.all {
+		a.deploy(ctx)
 	}
 }
 
-func (d deployments) apply(ctx context.Context, one *deployment) {
-	if one.begun {
+func (a *hostedAgent) deploy(ctx context.Context) {
+	if a.begun {
 		return
 	}
-	one.begun = true
-	agent := d.deploy(ctx, one)
-	if agent == nil {
-		agent = standIn(ctx, d.pass, func(ctx context.Context) (hosted.Agent, error) {
-			standIn := hosted.Definition{Name: one.wanted.Name, Model: hosted.Model{BaseURL: standInURL, Name: "stand-in"}}
-			return d.Hosted.CreateAgent(ctx, d.p, one.in.Key, change.To(hosted.Spec{Definition: standIn}))
-		})
+	a.begun = true
+	defer func() { a.ended = true }()
+	spec, excused, complete := a.hostedSpec(a.wanted), map[string]bool{}, true
+	for i, wanted := range a.wanted.Tools {
+		tool, found := a.tool(ctx, item("", "tools", i), wanted, excused)
+		spec.Tools, complete = append(spec.Tools, tool), complete && found
 	}
-	if one.ended = true; agent != nil {
-		one.releaseID = agent.ReleaseID
-		d.listed[identity(kindHosted, one.in.ID, agent.ReleaseID)] = true
+	if a.unrouted || !complete {
+		return
 	}
-}
-
-func (d deployments) deploy(ctx context.Context, one *deployment) *hosted.Agent {
-	in, wanted := one.in, one.wanted
-	if wanted.ReleaseID == "" && len(d.knownAs(in.Folder, wanted.Name)) > 1 {
-		d.mistake(one.path, "Another hosted agent of this folder has this name. Rename one, or give each its releaseId.")
-		return nil
-	}
-	stored, unambiguous := d.stored(one)
-	if !unambiguous || stored != nil && !d.list(one.path, kindHosted, in.ID, stored.ReleaseID) {
-		return stored
-	}
-	refs := d.referencesAt(in, one.path)
-	spec := refs.hostedSpec(wanted)
-	tools, complete := d.tools(ctx, one)
-	if spec.Tools = tools; refs.unrouted || !complete {
-		return stored
-	}
-	agent := settle(ctx, d.pass, entry[hosted.Agent, HostedAgent]{
-		path: one.path, step: Step{Kind: kindHosted, Folder: in.Name, Name: wanted.Name}, wanted: wanted, stored: stored,
-		describe: func(agent hosted.Agent) HostedAgent { return d.names.describeHosted(in.Folder, agent) },
-		create: func(ctx context.Context) (hosted.Agent, error) {
-			return d.Hosted.CreateAgent(ctx, d.p, in.Key, change.To(spec))
-		},
-		update: func(ctx context.Context) (hosted.Agent, error) {
-			return d.Hosted.UpdateAgent(ctx, d.p, in.Key, stored.ReleaseID, change.To(spec))
+	mistakes := len(a.mistakes)
+	a.stored = settle(ctx, a.planner, entry[hosted.Agent, HostedAgent]{
+		path: a.path, step: Step{Kind: kindHosted, Folder: a.in.Name, Name: a.wanted.Name},
+		wanted: a.wanted, stored: a.stored, excused: excused,
+		describe: func(agent hosted.Agent) HostedAgent { return a.names.describeHosted(a.in.Folder, agent) },
+		plan: func() (change.Plan[hosted.Agent], error) {
+			return a.Hosted.PlanAgent(ctx, a.p, a.in.Key, orZero(a.stored).ReleaseID, change.To(spec))
 		},
 	})
-	if agent != stored {
-		d.readNames(ctx)
+	if a.planned = a.stored != nil && len(excused) == 0 && len(a.mistakes) == mistakes; a.planned {
+		a.names.add(kindHosted, a.stored.ReleaseID, a.in.Key, a.stored.Name)
 	}
-	return agent
 }
 
-// stored finds the agent that an entry is about, and reports false if it could be one of several.
-func (d deployments) stored(one *deployment) (agent *hosted.Agent, unambiguous bool) {
-	for _, held := range one.in.held.hosted {
-		byName := one.wanted.ReleaseID == "" && sameName(held.Name, one.wanted.Name)
-		if !byName && held.ReleaseID != fold(one.wanted.ReleaseID) {
-			continue
-		}
-		if agent != nil {
-			d.mistake(one.path, "This folder holds several hosted agents of this name. Add the releaseId of the one that you mean.")
-			return nil, false
-		}
-		agent = &held
-	}
-	return agent, true
-}
-
-// knownAs finds the document's hosted agents in a folder, by name or release id.
-func (d deployments) knownAs(folder access.Folder, name string) (found []*deployment) {
-	for _, one := range d.all {
-		if one.in.ID == folder.ID && (sameName(one.wanted.Name, name) || one.wanted.ReleaseID != "" && sameName(one.wanted.ReleaseID, name)) {
-			found = append(found, one)
-		}
-	}
-	return found
-}
-
-func (d deployments) tools(ctx context.Context, of *deployment) (tools []hosted.Tool, complete bool) {
-	for i, wanted := range of.wanted.Tools {
-		if tool, found := d.tool(ctx, of, item(of.path, "tools", i), wanted); found {
-			tools = append(tools, tool)
-		}
-	}
-	return tools, len(tools) == len(of.wanted.Tools)
-}
-
-func (d deployments) tool(ctx context.Context, of *deployment, path string, wanted Tool) (hosted.Tool, bool) {
-	tool, folder := overlay(hosted.Tool{}, wanted), &of.in.Folder
-	if fold(wanted.Folder) != "" {
-		folder = d.folderNamed(wanted.Folder)
+// tool resolves a tool's names, and excuses its field if it is an unplanned entry of the document.
+func (a *hostedAgent) tool(ctx context.Context, field string, wanted Tool, excused map[string]bool) (hosted.Tool, bool) {
+	tool, folder := overlay(hosted.Tool{}, wanted), &a.in.Folder
+	if !isBlank(wanted.Folder) {
+		folder = a.names.folderNamed(wanted.Folder)
 	}
 	if folder == nil {
 		var err error
 		tool.FolderKey, err = deletedID(wanted.Folder, noSuchFolder)
-		d.blame(path+".folder", err)
+		a.blame(a.path+"."+field+".folder", err)
 		return tool, err == nil
 	}
-	if tool.FolderKey = folder.Key; wanted.HostedAgent == "" {
+	if tool.FolderKey = folder.Key; a.unplanned[keyOf(kindAgent, folder.Key, wanted.Agent)] {
+		excused[field+".agent"] = true
+	}
+	if wanted.HostedAgent == "" {
 		return tool, true
 	}
-	tool.HostedAgent = d.releaseID(ctx, path+".hostedAgent", *folder, wanted.HostedAgent)
-	return tool, tool.HostedAgent != ""
+	field += ".hostedAgent"
+	peer := a.peer(ctx, a.path+"."+field, *folder, wanted.HostedAgent)
+	if peer != nil && peer.planned {
+		tool.HostedAgent = peer.stored.ReleaseID
+	} else if peer != nil {
+		tool.HostedAgent, tool.Name, excused[field] = db.NewID(), cmp.Or(tool.Name, hosted.ToolNameFor(peer.wanted.Name)), true
+	}
+	return tool, peer != nil
 }
 
-// releaseID finds a hosted tool, and applies it first if the document has it. It is empty after a mistake.
-func (d deployments) releaseID(ctx context.Context, path string, folder access.Folder, name string) string {
-	listed := d.knownAs(folder, name)
-	var stored []db.Callable
+// peer finds a hosted tool, and plans it first if the document has it. It is nil after a mistake.
+func (a *hostedAgent) peer(ctx context.Context, path string, folder access.Folder, name string) *hostedAgent {
+	listed := a.hosted.knownAs[keyOf(kindHosted, folder.Key, name)]
 	if len(listed) == 0 {
-		stored = d.names.hostedKnownAs(folder, name)
+		listed = convert(a.names.hostedKnownAs(folder, name), func(releaseID string) *hostedAgent {
+			stored := &hosted.Agent{Summary: hosted.Summary{ReleaseID: releaseID}}
+			return &hostedAgent{stored: stored, begun: true, ended: true, planned: true}
+		})
 	}
 	switch {
-	case len(listed)+len(stored) == 0:
-		d.mistake(path, "There is no hosted agent %q in that folder. Add it under hostedAgents, or correct the name.", name)
-	case len(listed)+len(stored) > 1:
-		d.mistake(path, "Several hosted agents are named %q. Write the release id of the one that you mean.", name)
-	case len(stored) == 1:
-		return stored[0].Handle
+	case len(listed) == 0:
+		a.mistake(path, "There is no hosted agent %q in that folder. Add it under hostedAgents, or correct the name.", name)
+	case len(listed) > 1:
+		a.mistake(path, "Several hosted agents are named %q. Write the release id of the one that you mean.", name)
 	case listed[0].begun && !listed[0].ended:
-		d.mistake(path, "That agent calls this one, directly or through others, so this would make a cycle.")
+		a.mistake(path, "That agent calls this one, directly or through others, so this would make a cycle.")
 	default:
-		d.apply(ctx, listed[0])
-		return listed[0].releaseID
+		listed[0].deploy(ctx)
+		return listed[0]
 	}
-	return ""
+	return nil
 }
 
 // hostedSpec sets every field but the tools.
 func (f *references) hostedSpec(a HostedAgent) hosted.Spec {
 	spec := a.Spec
-	spec.Guardrails, spec.Model = f.guardrails(a.Guardrails), overlay(hosted.Model{}, a.Model)
+	spec.Guardrails, spec.Model, spec.Tools = f.guardrails(a.Guardrails), overlay(hosted.Model{}, a.Model), nil
 	spec.Model.ConnectionID = f.connection("model.connection", a.Model.Connection)
 	spec.Model.RelayID = f.relay("model.relay", a.Model.Relay)
 	return spec

@@ -5,143 +5,140 @@ import (
 	"context"
 	"errors"
 	"slices"
-	"strings"
 
 	"portico/db"
 	"portico/gateway/access"
 	"portico/gateway/access/directory"
 	"portico/gateway/change"
+	"portico/gateway/input"
 )
 
-// applyUsers only adds: an account belongs to its person, not to a tenant.
-func (r *pass) applyUsers(ctx context.Context) {
+// planUsers only adds: an account belongs to its person, not to a tenant.
+func (r *planner) planUsers(ctx context.Context) {
 	for i, name := range r.doc.Users {
-		_, err := r.Directory.PrincipalNamed(ctx, "", name)
-		if !errors.Is(err, db.ErrNotFound) {
+		if _, err := r.Directory.PrincipalNamed(ctx, "", name); !errors.Is(err, db.ErrNotFound) {
 			r.blame(item("", "users", i), err)
 			continue
 		}
 		settle(ctx, r, entry[directory.User, string]{
 			path: item("", "users", i), step: Step{Kind: kindUser, Name: name, Note: "without a password"},
-			create: func(ctx context.Context) (directory.User, error) {
-				return r.Directory.SaveUser(ctx, r.p, "", change.To(directory.UserSpec{Username: name}))
+			plan: func() (change.Plan[directory.User], error) {
+				return r.Directory.PlanUser(ctx, r.p, "", change.To(directory.UserSpec{Username: name}))
 			},
 		})
 	}
 }
 
-func (r *pass) applyApps(ctx context.Context) {
+func (r *planner) planApps(ctx context.Context) {
 	apps, err := r.readApps(ctx, r.p)
 	r.ok(err)
+	stored := index(apps, func(app directory.App) string { return input.Fold(app.Name) })
 	for i, wanted := range r.doc.Apps {
-		if path := item("", "apps", i); r.list(path, kindApp, "", wanted.Name) {
-			r.applyApp(ctx, path, wanted, find(apps, func(app directory.App) bool { return sameName(app.Name, wanted.Name) }))
+		if path, k := item("", "apps", i), keyOf(kindApp, "", wanted.Name); r.list(path, k) {
+			r.planApp(ctx, path, wanted, stored[k.name])
 		}
 	}
 }
 
-func (r *pass) applyApp(ctx context.Context, path string, wanted App, stored *directory.App) {
+func (r *planner) planApp(ctx context.Context, path string, wanted App, stored *directory.App) {
 	if len(wanted.Scopes) == 0 {
 		wanted.Scopes = []string{access.ScopeA2A}
 	}
-	inCharge := wanted.Admin && !wanted.Disabled && slices.Contains(convert(wanted.Scopes, fold), access.ScopeAdmin)
-	if stored != nil && stored.ID == r.p.ID && !inCharge {
+	inCharge := wanted.Admin && !wanted.Disabled && slices.Contains(convert(wanted.Scopes, input.Fold), access.ScopeAdmin)
+	if orZero(stored).ID == r.p.ID && !inCharge {
 		r.mistake(path, "This would lock out the app that is applying the file. Keep it enabled, with admin: true and the admin scope.")
 		return
-	}
-	edit := func(spec *directory.AppSpec) error {
-		spec.AppSettings = directory.AppSettings(wanted)
-		return nil
 	}
 	settle(ctx, r, entry[directory.App, App]{
 		path: path, step: Step{Kind: kindApp, Name: wanted.Name, Note: "rotate its secret to get one"},
 		wanted: wanted, stored: stored, describe: describeApp,
-		create: func(ctx context.Context) (directory.App, error) { return r.Directory.SaveApp(ctx, r.p, "", edit) },
-		update: func(ctx context.Context) (directory.App, error) {
-			return r.Directory.SaveApp(ctx, r.p, stored.ID, edit)
+		plan: func() (change.Plan[directory.App], error) {
+			return r.Directory.PlanApp(ctx, r.p, orZero(stored).ID, func(spec *directory.AppSpec) error {
+				spec.AppSettings = directory.AppSettings(wanted)
+				return nil
+			})
 		},
 	})
 }
 
-func (r *pass) applyRoles(ctx context.Context) {
+func (r *planner) planRoles(ctx context.Context) {
 	roles, err := r.readCustomRoles(ctx, r.p)
 	r.ok(err)
+	stored := index(roles, func(role directory.Role) string { return role.Name })
 	for i, wanted := range r.doc.Roles {
-		path := item("", "roles", i)
-		if !r.list(path, kindRole, "", wanted.Name) {
-			continue
-		}
-		edit := change.To(directory.RoleSpec(wanted))
-		role := settle(ctx, r, entry[directory.Role, Role]{
-			path: path, step: Step{Kind: kindRole, Name: wanted.Name}, wanted: wanted, describe: describeRole,
-			stored: find(roles, func(role directory.Role) bool { return sameName(role.Name, wanted.Name) }),
-			create: func(ctx context.Context) (directory.Role, error) { return r.Directory.SaveRole(ctx, r.p, "", edit) },
-			update: func(ctx context.Context) (directory.Role, error) {
-				return r.Directory.SaveRole(ctx, r.p, wanted.Name, edit)
-			},
-		})
-		if role == nil {
-			standIn(ctx, r, func(ctx context.Context) (directory.Role, error) {
-				return r.Directory.SaveRole(ctx, r.p, "", change.To(directory.RoleSpec{Name: wanted.Name}))
+		if path, k := item("", "roles", i), keyOf(kindRole, "", wanted.Name); r.list(path, k) {
+			r.unplanned[k] = nil == settle(ctx, r, entry[directory.Role, Role]{
+				path: path, step: Step{Kind: kindRole, Name: wanted.Name},
+				wanted: wanted, stored: stored[k.name], describe: describeRole,
+				plan: func() (change.Plan[directory.Role], error) {
+					return r.Directory.PlanRole(ctx, r.p, orZero(stored[k.name]).Name, change.To(directory.RoleSpec(wanted)))
+				},
 			})
 		}
 	}
 }
 
-func (r *pass) applyMembers(ctx context.Context, in *place) {
+func (r *planner) planMembers(ctx context.Context, in *place) {
+	members := index(in.held.members, func(m directory.Member) key { return keyOf(m.Kind, in.Key, m.Name) })
+	groups := index(in.held.groups, func(g directory.Group) key { return groupKey(in.Key, g.Name, g.Issuer) })
+	for _, group := range slices.Backward(in.held.groups) { // For an entry that leaves the issuer out.
+		groups[groupKey(in.Key, group.Name, "")] = &group
+	}
 	for i, wanted := range in.wanted.Members {
 		path := item(in.path, "members", i)
-		named := slices.DeleteFunc([]string{wanted.User, wanted.App, wanted.Group}, func(name string) bool { return fold(name) == "" })
+		named := slices.DeleteFunc([]string{wanted.User, wanted.App, wanted.Group}, isBlank)
 		switch {
 		case len(named) != 1:
 			r.mistake(path, "A member has exactly one of user, app and group.")
-		case fold(wanted.Group) != "":
-			r.applyGroup(ctx, in, path, wanted)
+		case !isBlank(wanted.Group):
+			r.planGroup(ctx, in, path, wanted, groups[groupKey(in.Key, wanted.Group, wanted.Issuer)])
 		case wanted.Issuer != "":
 			r.mistake(path+".issuer", "Only a group has an issuer. Remove it.")
-		case fold(wanted.App) != "":
-			r.applyMember(ctx, in, path, wanted, kindApp, wanted.App)
+		case !isBlank(wanted.App):
+			r.planMember(ctx, in, path, wanted, kindApp, members[keyOf(kindApp, in.Key, wanted.App)])
 		default:
-			r.applyMember(ctx, in, path, wanted, kindUser, wanted.User)
+			r.planMember(ctx, in, path, wanted, kindUser, members[keyOf(kindUser, in.Key, wanted.User)])
 		}
 	}
 }
 
-func (r *pass) applyMember(ctx context.Context, in *place, path string, wanted Member, kind, name string) {
-	if !r.list(path, kind, in.ID, name) {
-		return
+func (r *planner) planMember(ctx context.Context, in *place, path string, wanted Member, kind string, stored *directory.Member) {
+	name := input.Trim(wanted.User + wanted.App)
+	if r.list(path, keyOf(kind, in.Key, name)) {
+		settle(ctx, r, entry[directory.Member, Member]{
+			path: path, step: Step{Kind: kindMember, Folder: in.Name, Name: name},
+			wanted: wanted, stored: stored, describe: describeMember, excused: r.excuseRole(wanted),
+			plan: func() (change.Plan[directory.Member], error) {
+				return r.Directory.PlanMemberNamed(ctx, r.p, in.Key, kind, name, directory.MemberSpec{Role: wanted.Role})
+			},
+		})
 	}
-	set := func(ctx context.Context) (directory.Member, error) {
-		return r.Directory.SetMemberNamed(ctx, r.p, in.Key, kind, name, directory.MemberSpec{Role: wanted.Role})
-	}
-	settle(ctx, r, entry[directory.Member, Member]{
-		path: path, step: Step{Kind: kindMember, Folder: in.Name, Name: name}, wanted: wanted, describe: describeMember, create: set, update: set,
-		stored: find(in.held.members, func(m directory.Member) bool { return m.Kind == kind && sameName(m.Name, name) }),
-	})
 }
 
-func (r *pass) applyGroup(ctx context.Context, in *place, path string, wanted Member) {
-	edit := func(spec *directory.GroupSpec) error {
-		*spec = directory.GroupSpec{Name: wanted.Group, Issuer: cmp.Or(wanted.Issuer, spec.Issuer), Role: wanted.Role}
-		return nil
-	}
-	// A group's name is exactly as its provider spells it.
-	stored := find(in.held.groups, func(g directory.Group) bool {
-		return g.Name == strings.TrimSpace(wanted.Group) && (wanted.Issuer == "" || g.Issuer == strings.TrimSpace(wanted.Issuer))
-	})
-	if stored != nil && !r.list(path, kindGroup, in.ID, stored.ID) {
-		return
-	}
+func (r *planner) planGroup(ctx context.Context, in *place, path string, wanted Member, stored *directory.Group) {
 	group := settle(ctx, r, entry[directory.Group, Member]{
-		path: path, step: Step{Kind: kindGroup, Folder: in.Name, Name: wanted.Group}, wanted: wanted, stored: stored, describe: describeGroup,
-		create: func(ctx context.Context) (directory.Group, error) {
-			return r.Directory.SaveGroup(ctx, r.p, in.Key, "", edit)
-		},
-		update: func(ctx context.Context) (directory.Group, error) {
-			return r.Directory.SaveGroup(ctx, r.p, in.Key, stored.ID, edit)
+		path: path, step: Step{Kind: kindGroup, Folder: in.Name, Name: wanted.Group},
+		wanted: wanted, stored: stored, describe: describeGroup, excused: r.excuseRole(wanted),
+		plan: func() (change.Plan[directory.Group], error) {
+			return r.Directory.PlanGroup(ctx, r.p, in.Key, orZero(stored).ID, func(spec *directory.GroupSpec) error {
+				*spec = directory.GroupSpec{Name: wanted.Group, Issuer: cmp.Or(wanted.Issuer, spec.Issuer), Role: wanted.Role}
+				return nil
+			})
 		},
 	})
-	if stored == nil && group != nil {
-		r.list(path, kindGroup, in.ID, group.ID)
+	if group != nil {
+		r.list(path, groupKey(in.Key, group.Name, group.Issuer))
 	}
+}
+
+// groupKey keeps letter case, as a group's name is exactly as its provider spells it.
+func groupKey(folderKey, name, issuer string) key {
+	return key{kindGroup, folderKey, input.Trim(name) + "\n" + input.Trim(issuer)}
+}
+
+func (r *planner) excuseRole(of Member) map[string]bool {
+	if r.unplanned[keyOf(kindRole, "", of.Role)] {
+		return map[string]bool{"role": true}
+	}
+	return nil
 }

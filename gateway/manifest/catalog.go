@@ -6,11 +6,11 @@ import (
 	"slices"
 	"strings"
 
-	"portico/db"
 	"portico/gateway/access"
 	"portico/gateway/access/directory"
 	"portico/gateway/change"
 	"portico/gateway/fault"
+	"portico/gateway/input"
 	"portico/gateway/relay"
 )
 
@@ -18,82 +18,140 @@ import (
 // exists. Leaving the reference out would send its calls another way.
 const deletedPrefix = "deleted:"
 
+// key tells things apart. A folder's key is empty for what is in no folder.
+type key struct{ kind, folderKey, name string }
+
+func keyOf(kind, folderKey, name string) key { return key{kind, folderKey, input.Fold(name)} }
+
 // catalog turns ids into names and back. It includes personal workspaces, which
-// a document does not describe but may refer to.
+// a document does not describe but may refer to. A folder's id here is its key,
+// and a hosted agent's its release id.
 type catalog struct {
-	folders     []access.Folder
-	relays      []relay.Relay
-	connections []db.Connection
-	callables   []db.Callable
+	// storedFolders and relays are as they were read, by name.
+	storedFolders []access.Folder
+	relays        []relay.Relay
+	folders       map[string]access.Folder
+	hasAgents     map[string]bool // by folder id
+
+	ids    map[key][]string
+	things map[key]thing // by kind and id
 }
 
-func (s *Service) readCatalog(ctx context.Context, p *access.Principal) (c catalog, _ error) {
-	var errs [4]error
-	c.folders, errs[0] = everyPage(func(page change.Page) (change.List[access.Folder], error) {
+type thing struct{ folderKey, name string }
+
+func (s *Service) readCatalog(ctx context.Context, p *access.Principal) (catalog, error) {
+	folders, foldersErr := everyPage(func(page change.Page) (change.List[access.Folder], error) {
 		return s.Directory.ListFolders(ctx, p, directory.FolderSearch{Search: directory.Search{Page: page}})
 	})
-	c.relays, errs[1] = everyPage(func(page change.Page) (change.List[relay.Relay], error) { return s.Relay.ListRelays(ctx, p, page) })
-	c.connections, errs[2] = s.DB.ListTenantConnections(ctx, p.Tenant.ID, "")
-	c.callables, errs[3] = s.DB.ListCallables(ctx, p.Tenant.ID)
-	return c, errors.Join(errs[:]...)
+	relays, relaysErr := everyPage(func(page change.Page) (change.List[relay.Relay], error) {
+		return s.Relay.ListRelays(ctx, p, page)
+	})
+	connections, connectionsErr := s.DB.ListTenantConnections(ctx, p.Tenant.ID, "")
+	agents, agentsErr := s.DB.ListCallables(ctx, p.Tenant.ID)
+	c, folderKeys := newCatalog(folders, relays), map[string]string{}
+	for _, folder := range folders {
+		folderKeys[folder.ID] = folder.Key
+	}
+	for _, row := range connections {
+		c.add(kindConnection, row.ID, folderKeys[row.FolderID], row.Name)
+	}
+	for _, agent := range agents {
+		if c.hasAgents[agent.FolderID] = true; agent.Hosted {
+			c.add(kindHosted, agent.Handle, folderKeys[agent.FolderID], agent.Name)
+		}
+	}
+	return c, errors.Join(foldersErr, relaysErr, connectionsErr, agentsErr)
 }
+
+func newCatalog(folders []access.Folder, relays []relay.Relay) catalog {
+	c := catalog{folders, relays, map[string]access.Folder{}, map[string]bool{}, map[key][]string{}, map[key]thing{}}
+	for _, folder := range folders {
+		c.addFolder(folder)
+	}
+	for _, one := range relays {
+		c.add(kindRelay, one.ID, "", one.Name)
+	}
+	return c
+}
+
+// add enters a thing, or its new name.
+func (c catalog) add(kind, id, folderKey, name string) {
+	was := keyOf(kind, folderKey, c.thing(kind, id).name)
+	c.ids[was] = slices.DeleteFunc(c.ids[was], func(other string) bool { return other == id })
+	is := keyOf(kind, folderKey, name)
+	c.ids[is], c.things[key{kind: kind, name: id}] = append(c.ids[is], id), thing{folderKey, name}
+}
+
+func (c catalog) addFolder(folder access.Folder) {
+	c.folders[folder.Key] = folder
+	c.add(kindFolder, folder.Key, "", folder.Name)
+}
+
+// thing is zero for an unknown id.
+func (c catalog) thing(kind, id string) thing { return c.things[key{kind: kind, name: id}] }
 
 func (c catalog) sharedFolders() []access.Folder {
-	return slices.DeleteFunc(slices.Clone(c.folders), func(f access.Folder) bool { return f.OwnerID != "" })
+	return slices.DeleteFunc(slices.Clone(c.storedFolders), func(f access.Folder) bool { return f.OwnerID != "" })
 }
 
-func (c catalog) folderWithKey(key string) *access.Folder {
-	return find(c.folders, func(f access.Folder) bool { return f.Key == key })
-}
-
+// folderNamed prefers the folder that was given the name last.
 func (c catalog) folderNamed(name string) *access.Folder {
-	return find(c.folders, func(f access.Folder) bool { return sameName(f.Name, name) })
-}
-
-func (c catalog) relayNamed(name string) *relay.Relay {
-	return find(c.relays, func(r relay.Relay) bool { return sameName(r.Name, name) })
+	keys := c.ids[keyOf(kindFolder, "", name)]
+	if len(keys) == 0 {
+		return nil
+	}
+	return at(c.folders, keys[len(keys)-1])
 }
 
 func (c catalog) relayName(id string) string {
-	if found := find(c.relays, func(r relay.Relay) bool { return r.ID == id }); found != nil {
-		return found.Name
+	if name := c.thing(kindRelay, id).name; name != "" {
+		return name
 	}
 	return deleted(id)
 }
 
 func (c catalog) relayID(name string) (string, error) {
-	if found := c.relayNamed(name); found != nil {
-		return found.ID, nil
+	if ids := c.ids[keyOf(kindRelay, "", name)]; len(ids) > 0 {
+		return ids[0], nil
 	}
 	return deletedID(name, "There is no relay named %q. Add it under relays, or correct the name.")
 }
 
 // connectionName is how something in a folder refers to a connection.
 func (c catalog) connectionName(from access.Folder, id string) string {
-	found := find(c.connections, func(row db.Connection) bool { return row.ID == id })
-	switch {
-	case found == nil:
+	switch found := c.thing(kindConnection, id); found.folderKey {
+	case "":
 		return deleted(id)
-	case found.FolderID == from.ID:
-		return found.Name
+	case from.Key:
+		return found.name
+	default:
+		return c.folders[found.folderKey].Name + "/" + found.name
 	}
-	return c.fullName(*found)
 }
 
-func (c catalog) fullName(row db.Connection) string {
-	return find(c.folders, func(f access.Folder) bool { return f.ID == row.FolderID }).Name + "/" + row.Name
+// connectionKeys are the ways to read a reference, in which a slash may be part of either name.
+func (c catalog) connectionKeys(from access.Folder, name string) []key {
+	keys := []key{keyOf(kindConnection, from.Key, name)}
+	for i, letter := range name[:min(len(name), 4*input.MaxName)] {
+		if letter != '/' {
+			continue
+		}
+		if folder := c.folderNamed(name[:i]); folder != nil {
+			keys = append(keys, keyOf(kindConnection, folder.Key, name[i+1:]))
+		}
+	}
+	return keys
 }
 
 func (c catalog) connectionID(from access.Folder, name string) (string, error) {
 	var ids []string
-	for _, row := range c.connections {
-		if row.FolderID == from.ID && sameName(row.Name, name) || strings.Contains(name, "/") && sameName(c.fullName(row), name) {
-			ids = append(ids, row.ID)
-		}
+	for _, k := range c.connectionKeys(from, name) {
+		ids = append(ids, c.ids[k]...)
 	}
 	switch len(ids) {
 	case 0:
-		return deletedID(name, "There is no shared connection named %q. Add it under connections, or write Folder/name for one in another folder.")
+		return deletedID(name,
+			"There is no shared connection named %q. Add it under connections, or write Folder/name for one in another folder.")
 	case 1:
 		return ids[0], nil
 	}
@@ -101,19 +159,17 @@ func (c catalog) connectionID(from access.Folder, name string) (string, error) {
 }
 
 // hostedKnownAs finds a folder's hosted agents by release id or by name, which several may share.
-func (c catalog) hostedKnownAs(folder access.Folder, name string) (found []db.Callable) {
-	for _, agent := range c.callables {
-		if agent.Hosted && agent.FolderID == folder.ID && (agent.Handle == fold(name) || sameName(agent.Name, name)) {
-			found = append(found, agent)
-		}
+func (c catalog) hostedKnownAs(folder access.Folder, name string) []string {
+	if releaseID := input.Fold(name); c.thing(kindHosted, releaseID).folderKey == folder.Key {
+		return []string{releaseID}
 	}
-	return found
+	return c.ids[keyOf(kindHosted, folder.Key, name)]
 }
 
 // hostedName is a hosted agent's name or, if that is shared, its release id.
 func (c catalog) hostedName(folder access.Folder, releaseID string) string {
-	if found := c.hostedKnownAs(folder, releaseID); len(found) == 1 && len(c.hostedKnownAs(folder, found[0].Name)) == 1 {
-		return found[0].Name
+	if name := c.thing(kindHosted, releaseID).name; slices.Equal(c.hostedKnownAs(folder, name), []string{releaseID}) {
+		return name
 	}
 	return releaseID
 }

@@ -1,8 +1,6 @@
 package manifest
 
 import (
-	"slices"
-
 	"portico/gateway/access"
 	"portico/gateway/access/directory"
 	"portico/gateway/credential/asset"
@@ -42,8 +40,8 @@ func describeMember(member directory.Member) Member {
 
 func (c catalog) describeRelay(stored relay.Relay) Relay {
 	described := Relay{Name: stored.Name}
-	for _, folder := range c.sharedFolders() {
-		if slices.Contains(stored.FolderKeys, folder.Key) {
+	for _, folderKey := range stored.FolderKeys {
+		if folder := c.folders[folderKey]; folder.OwnerID == "" {
 			described.Folders = append(described.Folders, folder.Name)
 		}
 	}
@@ -92,7 +90,7 @@ func (c catalog) describeHosted(folder access.Folder, stored hosted.Agent) Hoste
 
 func (c catalog) describeTool(from access.Folder, tool hosted.Tool) Tool {
 	described := overlay(Tool{}, tool)
-	folder := c.folderWithKey(tool.FolderKey)
+	folder := at(c.folders, tool.FolderKey)
 	if folder == nil {
 		described.Folder = deleted(tool.FolderKey)
 		return described

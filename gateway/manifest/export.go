@@ -1,7 +1,6 @@
 package manifest
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"slices"
@@ -16,9 +15,9 @@ func (s *Service) Export(ctx context.Context, p *access.Principal) (doc Document
 	if err := p.RequireAdmin(); err != nil {
 		return Document{}, err
 	}
-	err = s.exclusively(ctx, func(ctx context.Context) error {
+	err = s.DB.Snapshot(ctx, func(ctx context.Context) error {
 		doc, err = s.export(ctx, p)
-		return cmp.Or(err, errUndo)
+		return err
 	})
 	return doc, err
 }

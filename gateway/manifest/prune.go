@@ -1,7 +1,9 @@
 package manifest
 
 import (
+	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -12,114 +14,138 @@ import (
 
 // leftover is something stored that the document does not list.
 type leftover struct {
+	// step has a note if the thing stays whatever else goes.
 	step Step
-	// needed says why it must stay, or is empty.
-	needed func(context.Context) (string, error)
+	// used is how others would depend on it.
+	used   db.Used
 	remove func(context.Context) error
 }
 
-// prune deletes the leftovers that nothing needs, until no more can go. Users and
-// apps are never among them, as their tokens and connections would go too.
-func (r *pass) prune(ctx context.Context) {
-	if !r.Prune || len(r.mistakes) > 0 || len(r.toFetch) > 0 {
-		return
+// prune deletes the leftovers that nothing needs. Users and apps are never among
+// them, as their tokens and connections would go too.
+func (r *planner) prune(ctx context.Context) {
+	var left []leftover
+	for _, in := range r.places {
+		left = append(left, r.leftIn(ctx, in.Folder, in.held)...)
 	}
-	left := r.leftovers(ctx)
-	for before := -1; before != len(left); {
-		before = len(left)
-		left = slices.DeleteFunc(left, func(l *leftover) bool { return r.discard(ctx, l) })
-	}
-	for _, l := range left {
-		r.steps = append(r.steps, l.step)
-	}
-}
-
-func (r *pass) discard(ctx context.Context, l *leftover) bool {
-	var err error
-	if l.needed != nil {
-		l.step.Note, err = l.needed(ctx)
-	}
-	if l.step.Action = Keep; !r.ok(err) || l.step.Note != "" || !r.ok(l.remove(ctx)) {
-		return false
-	}
-	l.step.Action = Delete
-	r.steps = append(r.steps, l.step)
-	return true
-}
-
-func (r *pass) leftovers(ctx context.Context) (left []*leftover) {
-	for _, folder := range r.names.sharedFolders() {
+	for _, folder := range r.unlistedFolders() {
 		held, err := r.readContents(ctx, r.p, folder.Key)
 		r.ok(err)
-		inside := slices.Concat(r.leftAgents(folder, held), r.leftCredentials(folder, held), r.leftMembers(folder, held))
-		if left = append(left, inside...); !r.isListed(kindFolder, "", folder.Key) {
-			left = append(left, r.leftFolder(folder, inside))
-		}
+		left = append(left, r.leftIn(ctx, folder, held)...)
 	}
-	return slices.Concat(left, r.leftRelays(), r.leftRoles(ctx))
+	kept := r.discard(ctx, append(left, r.leftRelays()...))
+	r.pruneFolders(ctx, index(kept, func(step Step) string { return step.Folder }))
+	r.pruneRoles(ctx)
 }
 
-func (r *pass) leftFolder(folder access.Folder, inside []*leftover) *leftover {
-	return &leftover{
-		step: Step{Kind: kindFolder, Name: folder.Name},
-		needed: func(ctx context.Context) (string, error) {
-			if kept := find(inside, func(l *leftover) bool { return l.step.Action != Delete }); kept != nil {
-				return fmt.Sprintf("it holds the %s %q", (*kept).step.Kind, (*kept).step.Name), nil
+func (r *planner) unlistedFolders() (unlisted []access.Folder) {
+	for _, folder := range r.names.sharedFolders() {
+		if !r.listed[keyOf(kindFolder, "", folder.Key)] {
+			unlisted = append(unlisted, r.names.folders[folder.Key])
+		}
+	}
+	return unlisted
+}
+
+// discard deletes leftovers until no more can go, and gives the steps of those that stay.
+func (r *planner) discard(ctx context.Context, left []leftover) (kept []Step) {
+	for before := -1; before != len(left); {
+		before, kept = len(left), nil
+		left = slices.DeleteFunc(left, func(l leftover) bool {
+			if l.step.Note = cmp.Or(l.step.Note, r.usedBy(ctx, l.used)); l.step.Note != "" {
+				kept = append(kept, l.step.pruned())
+				return false
 			}
-			personal, err := r.DB.CountPersonalConnections(ctx, folder.ID)
-			return reasonIf(personal > 0, "it holds personal connections"), err
-		},
-		remove: func(ctx context.Context) error { return r.Directory.DeleteFolder(ctx, r.p, folder.Key) },
-	}
-}
-
-func (r *pass) leftRelays() (left []*leftover) {
-	for _, stored := range r.names.relays {
-		if r.isListed(kindRelay, "", stored.Name) {
-			continue
-		}
-		left = append(left, &leftover{
-			step: Step{Kind: kindRelay, Name: stored.Name},
-			needed: func(ctx context.Context) (string, error) {
-				if len(r.names.describeRelay(stored).Folders) < len(stored.FolderKeys) {
-					return "it serves a personal workspace", nil
-				}
-				return r.usedBy(ctx, db.Used{Kind: db.KindRelay, ID: stored.ID})
-			},
-			remove: func(ctx context.Context) error { return r.Relay.DeleteRelay(ctx, r.p, stored.ID) },
+			r.steps = append(r.steps, l.step.pruned())
+			r.ok(l.remove(ctx))
+			return true
 		})
 	}
-	return left
+	r.steps = append(r.steps, kept...)
+	return kept
 }
 
-func (r *pass) leftRoles(ctx context.Context) (left []*leftover) {
-	roles, err := r.readCustomRoles(ctx, r.p)
-	r.ok(err)
-	for _, role := range roles {
-		if r.isListed(kindRole, "", role.Name) {
-			continue
-		}
-		left = append(left, &leftover{
-			step: Step{Kind: kindRole, Name: role.Name},
-			needed: func(ctx context.Context) (string, error) {
-				folders, err := r.DB.ListFoldersUsingRole(ctx, r.p.Tenant.ID, role.Name)
-				return reasonIf(len(folders) > 0, "it is held in "+strings.Join(folders, ", ")), err
-			},
-			remove: func(ctx context.Context) error { return r.Directory.DeleteRole(ctx, r.p, role.Name) },
-		})
+// pruned is the step of a leftover, which stays if its note gives a reason.
+func (s Step) pruned() Step {
+	if s.Action = Delete; s.Note != "" {
+		s.Action = Keep
 	}
-	return left
+	return s
 }
 
-func (r *pass) usedBy(ctx context.Context, used db.Used) (string, error) {
+func (r *planner) usedBy(ctx context.Context, used db.Used) string {
 	users, err := r.DB.ListDependents(ctx, used)
-	if err != nil || len(users) == 0 {
-		return "", err
+	if !r.ok(err) || len(users) == 0 {
+		return ""
 	}
-	if users[0].Kind == db.KindConnection { // It may be personal, and then so is its name.
-		return fmt.Sprintf("a connection in %q uses it", users[0].FolderName), nil
+	folder, err := r.DB.FindFolderByID(ctx, users[0].FolderID)
+	if r.ok(err); users[0].Kind == db.KindConnection { // It may be personal, and then so is its name.
+		return fmt.Sprintf("a connection in %q uses it", folder.Name)
 	}
-	return fmt.Sprintf("the agent %q in %q uses it", users[0].Name, users[0].FolderName), nil
+	return fmt.Sprintf("the agent %q in %q uses it", users[0].Name, folder.Name)
+}
+
+func (r *planner) leftIn(ctx context.Context, folder access.Folder, held contents) (left []leftover) {
+	add := func(k key, step Step, used db.Used, remove removal, id string) {
+		if step.Folder = folder.Name; !r.listed[k] {
+			step.Note = r.personalUse(ctx, used)
+			left = append(left, leftover{step, used, func(ctx context.Context) error { return remove(ctx, r.p, folder.Key, id) }})
+		}
+	}
+	for _, a := range held.hosted {
+		add(keyOf(kindHosted, "", a.ReleaseID), Step{Kind: kindHosted, Name: a.Name},
+			db.Used{Kind: db.KindHostedAgent, ID: a.ID}, r.Hosted.DeleteAgent, a.ReleaseID)
+	}
+	for _, a := range held.agents {
+		add(keyOf(kindAgent, folder.Key, a.Slug), Step{Kind: kindAgent, Name: a.Slug},
+			db.Used{Kind: db.KindAgent, ID: a.ID}, r.Registry.DeleteAgent, a.Slug)
+	}
+	for _, c := range held.connections {
+		add(keyOf(kindConnection, folder.Key, c.Name), Step{Kind: kindConnection, Name: c.Name},
+			db.Used{Kind: db.KindConnection, ID: c.ID}, r.Credential.Connections.DeleteConnection, c.ID)
+	}
+	for _, a := range held.assets {
+		add(keyOf(kindAsset, folder.Key, a.Name), Step{Kind: kindAsset, Name: a.Name},
+			db.AssetRef(folder.ID, strings.ToLower(a.Name)), r.Credential.Assets.DeleteAsset, a.ID)
+	}
+	for _, m := range held.members {
+		add(keyOf(m.Kind, folder.Key, m.Name), Step{Kind: kindMember, Name: m.Name}, db.Used{}, r.Directory.DeleteMember, m.PrincipalID)
+	}
+	for _, g := range held.groups {
+		add(groupKey(folder.Key, g.Name, g.Issuer), Step{Kind: kindGroup, Name: g.Name}, db.Used{}, r.Directory.DeleteGroup, g.ID)
+	}
+	return left
+}
+
+type removal func(ctx context.Context, p *access.Principal, folderKey, id string) error
+
+// personalUse says why something of a user's own needs a thing, or is empty.
+func (r *planner) personalUse(ctx context.Context, used db.Used) string {
+	switch used.Kind {
+	case db.KindAgent:
+		configs, err := r.DB.ListUserConfigs(ctx, used.ID)
+		return reasonIf(r.ok(err) && len(configs) > 0, "users have their own configuration for it")
+	case db.KindConnection:
+		grants, grantsErr := r.DB.CountGrants(ctx, used.ID)
+		chosenFor, chosenErr := r.DB.ListAgentsConfiguredWith(ctx, used.ID)
+		r.ok(errors.Join(grantsErr, chosenErr))
+		return reasonIf(grants+len(chosenFor) > 0, "users' own connections or configurations depend on it")
+	}
+	return ""
+}
+
+func (r *planner) leftRelays() (left []leftover) {
+	for _, stored := range r.names.relays {
+		if !r.listed[keyOf(kindRelay, "", stored.Name)] {
+			personal := len(r.names.describeRelay(stored).Folders) < len(stored.FolderKeys)
+			left = append(left, leftover{
+				Step{Kind: kindRelay, Name: stored.Name, Note: reasonIf(personal, "it serves a personal workspace")},
+				db.Used{Kind: db.KindRelay, ID: stored.ID},
+				func(ctx context.Context) error { return r.Relay.DeleteRelay(ctx, r.p, stored.ID) },
+			})
+		}
+	}
+	return left
 }
 
 func reasonIf(holds bool, reason string) string {

@@ -1,41 +1,38 @@
 package manifest
 
-import "portico/gateway/guardrail"
+import (
+	"slices"
+
+	"portico/gateway/guardrail"
+)
 
 // references turns the names in one entry into ids, and reports those that name nothing.
 type references struct {
-	*pass
+	*planner
 	in   *place
 	path string
 	// unrouted is set if a relay was not found. Checking the entry would then mislead.
 	unrouted bool
 }
 
-func (r *pass) referencesAt(in *place, path string) *references {
-	return &references{pass: r, in: in, path: path}
+func (r *planner) referencesAt(in *place, path string) *references {
+	return &references{planner: r, in: in, path: path}
 }
 
 func (f *references) relay(field, name string) string {
 	id, err := f.names.relayID(name)
-	if err != nil {
-		f.unrouted = true
-		f.missing(field, err, f.unusable[identity(kindRelay, name)])
+	if f.unrouted = f.unrouted || err != nil; !f.unplanned[keyOf(kindRelay, "", name)] {
+		f.blame(f.path+"."+field, err)
 	}
 	return id
 }
 
 func (f *references) connection(field, name string) string {
 	id, err := f.names.connectionID(f.in.Folder, name)
-	if err != nil {
-		f.missing(field, err, f.unusable[identity(kindConnection, name)] || f.unusable[identity(kindConnection, f.in.Name+"/"+name)])
-	}
-	return id
-}
-
-func (f *references) missing(field string, err error, reported bool) {
-	if !reported {
+	if err != nil && !slices.ContainsFunc(f.names.connectionKeys(f.in.Folder, name), func(k key) bool { return f.unplanned[k] }) {
 		f.blame(f.path+"."+field, err)
 	}
+	return id
 }
 
 func (f *references) guardrails(wanted []Guardrail) []guardrail.Rule {

@@ -3,9 +3,6 @@
 package manifest
 
 import (
-	"context"
-	"errors"
-
 	"portico/db"
 	"portico/gateway/access"
 	"portico/gateway/access/directory"
@@ -26,15 +23,4 @@ type Service struct {
 	Credential *credential.Service
 	Registry   *registry.Service
 	Hosted     *hosted.Service
-}
-
-// errUndo rolls back work that did not fail, but must leave no trace.
-var errUndo = errors.New("undo")
-
-// exclusively runs work in one transaction, while no other change can happen.
-func (s *Service) exclusively(ctx context.Context, work func(context.Context) error) error {
-	if err := s.Hub.Together(ctx, work); !errors.Is(err, errUndo) {
-		return err
-	}
-	return nil
 }

@@ -2,6 +2,7 @@ package manifest
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/json"
 	"fmt"
 	"maps"
@@ -9,23 +10,30 @@ import (
 	"slices"
 	"strings"
 
-	"golang.org/x/text/unicode/norm"
-
 	"portico/gateway/change"
+	"portico/gateway/input"
 )
 
-// fold makes the ways of typing a name the same.
-func fold(name string) string { return strings.ToLower(norm.NFC.String(strings.TrimSpace(name))) }
+func isBlank(text string) bool { return input.Trim(text) == "" }
 
-func sameName(a, b string) bool { return fold(a) == fold(b) }
+// index finds the first item that has each key.
+func index[K comparable, T any](items []T, keyOf func(T) K) map[K]*T {
+	found := make(map[K]*T, len(items))
+	for i := range slices.Backward(items) {
+		found[keyOf(items[i])] = &items[i]
+	}
+	return found
+}
 
-// find gives the first item that matches, or nil.
-func find[T any](items []T, matches func(T) bool) *T {
-	if i := slices.IndexFunc(items, matches); i >= 0 {
-		return &items[i]
+// at is nil for a key that the map lacks.
+func at[T any](items map[string]T, key string) *T {
+	if item, found := items[key]; found {
+		return &item
 	}
 	return nil
 }
+
+func orZero[T any](item *T) T { return *cmp.Or(item, new(T)) }
 
 func convert[From, To any](items []From, one func(From) To) []To {
 	converted := make([]To, len(items))
@@ -85,13 +93,6 @@ func unlessOn(on bool) *bool {
 }
 
 func isOn(setting *bool) bool { return setting == nil || *setting }
-
-func unlessEmpty(text string) *string {
-	if text == "" {
-		return nil
-	}
-	return &text
-}
 
 // item is the path of one entry of a list, such as folders[0].agents[2].
 func item(parent, list string, index int) string {

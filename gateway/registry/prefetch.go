@@ -7,7 +7,6 @@ import (
 	"portico/gateway/access"
 	"portico/gateway/card"
 	"portico/gateway/change"
-	"portico/gateway/credential"
 	"portico/gateway/fault"
 	"portico/gateway/input"
 )
@@ -76,10 +75,4 @@ func (s *Service) inspect(d draft, found *card.Card, address string) (FetchedCar
 // CardFoundFrom reports whether the agent's card URL is one that a typed URL leads to.
 func (a Agent) CardFoundFrom(typed string) bool {
 	return a.CardURL != "" && slices.Contains(cardCandidates(input.Trim(typed)), a.CardURL)
-}
-
-// HeadersFingerprint is for those who may change the agent.
-func (s *Service) HeadersFingerprint(ctx context.Context, p *access.Principal, folderKey, slug string) (credential.Fingerprint, error) {
-	r, err := s.findFor(ctx, p, folderKey, slug, access.AgentsEdit)
-	return credential.HeadersFingerprint(r.headers), err
 }

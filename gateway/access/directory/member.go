@@ -59,9 +59,18 @@ func members(folder *access.Folder) table[Member, Member] {
 func (s *Service) SetMemberNamed(
 	ctx context.Context, p *access.Principal, folderKey, kind, name string, spec MemberSpec,
 ) (Member, error) {
+	return change.Commit(ctx, s.Hub, p.Actor(), func(ctx context.Context) (change.Plan[Member], error) {
+		return s.PlanMemberNamed(ctx, p, folderKey, kind, name, spec)
+	})
+}
+
+// PlanMemberNamed checks what SetMemberNamed would store.
+func (s *Service) PlanMemberNamed(
+	ctx context.Context, p *access.Principal, folderKey, kind, name string, spec MemberSpec,
+) (plan change.Plan[Member], _ error) {
 	folder, err := s.Access.Authorize(ctx, p, folderKey, access.MembersEdit)
 	if err != nil {
-		return Member{}, err
+		return plan, err
 	}
 	tenantID := folder.TenantID
 	if kind != access.KindApp {
@@ -69,12 +78,12 @@ func (s *Service) SetMemberNamed(
 	}
 	row, err := s.PrincipalNamed(ctx, tenantID, name)
 	if errors.Is(err, db.ErrNotFound) {
-		return Member{}, fault.Invalid("name",
+		return plan, fault.Invalid("name",
 			"There is no %s named %.130q. Check the name, or ask an administrator to add it.", kind, name)
 	} else if err != nil {
-		return Member{}, err
+		return plan, err
 	}
-	return s.SetMember(ctx, p, folderKey, row.ID, spec)
+	return s.PlanMember(ctx, p, folderKey, row.ID, spec)
 }
 
 // SuggestMembers gives an administrator in the console the first names of users and apps, to choose from.
