@@ -14,14 +14,47 @@ import (
 // and what uses what. Deleted rows stay in sight, and every other read sees the snapshot.
 type overlay struct {
 	rows map[string]any
-	// relinked has the ids of the relays and dependents whose links the draft replaces.
-	relinked   map[string]bool
-	relays     map[string][]Relay // by folder id
-	dependents map[Used][]Dependent
+	// relays are by folder id.
+	relays     links[string, Relay]
+	dependents links[Used, Dependent]
 }
 
 func newOverlay() overlay {
-	return overlay{map[string]any{}, map[string]bool{}, map[string][]Relay{}, map[Used][]Dependent{}}
+	return overlay{map[string]any{}, newLinks[string, Relay](), newLinks[Used, Dependent]()}
+}
+
+// links are those of the rows that have had all of theirs replaced in a draft.
+type links[Target comparable, Row any] struct {
+	of map[string][]Target // by the row's id
+	to map[Target][]linked[Row]
+}
+
+type linked[Row any] struct {
+	id  string
+	row Row
+}
+
+func newLinks[Target comparable, Row any]() links[Target, Row] {
+	return links[Target, Row]{map[string][]Target{}, map[Target][]linked[Row]{}}
+}
+
+func (l links[Target, Row]) replace(id string, row Row, targets []Target) {
+	for _, target := range l.of[id] {
+		l.to[target] = slices.DeleteFunc(l.to[target], func(was linked[Row]) bool { return was.id == id })
+	}
+	l.of[id] = targets
+	for _, target := range targets {
+		l.to[target] = append(l.to[target], linked[Row]{id, row})
+	}
+}
+
+// over gives the rows that are linked to a target, given the stored ones.
+func (l links[Target, Row]) over(stored []Row, target Target, id func(Row) string) []Row {
+	rows := slices.DeleteFunc(stored, func(row Row) bool { _, replaced := l.of[id(row)]; return replaced })
+	for _, link := range l.to[target] {
+		rows = append(rows, link.row)
+	}
+	return rows
 }
 
 // keysOf lists the arguments with which [one] is asked for a row.

@@ -3,7 +3,6 @@ package db
 import (
 	"context"
 	"math"
-	"slices"
 )
 
 // NoLimit asks a list for all its rows.
@@ -54,8 +53,7 @@ func (d *DB) ListRelaysOfFolder(ctx context.Context, folderID string) ([]Relay, 
 	relays, err := many[Relay](ctx, d, `SELECT r.* FROM relays r JOIN relay_folders g ON g.relay_id = r.id
 		WHERE g.folder_id = $1 ORDER BY lower(r.name)`, folderID)
 	if draft := draftOf(ctx); draft != nil {
-		relays = slices.DeleteFunc(relays, func(relay Relay) bool { return draft.relinked[relay.ID] })
-		return append(relays, draft.relays[folderID]...), err
+		relays = draft.relays.over(relays, folderID, func(relay Relay) string { return relay.ID })
 	}
 	return relays, err
 }
@@ -70,10 +68,11 @@ func (d *DB) ListFoldersOfRelay(ctx context.Context, relayID string) ([]Folder, 
 // SetRelayFolders replaces the folders that are granted a relay.
 func (d *DB) SetRelayFolders(ctx context.Context, relayID string, folders []Folder) error {
 	if draft := draftOf(ctx); draft != nil {
-		draft.relinked[relayID] = true
+		var folderIDs []string
 		for _, folder := range folders {
-			draft.relays[folder.ID] = append(draft.relays[folder.ID], Relay{ID: relayID})
+			folderIDs = append(folderIDs, folder.ID)
 		}
+		draft.relays.replace(relayID, Relay{ID: relayID}, folderIDs)
 	}
 	return d.Tx(ctx, func(ctx context.Context) error {
 		if err := d.exec(ctx, `DELETE FROM relay_folders WHERE relay_id = $1`, relayID); err != nil {

@@ -1,9 +1,6 @@
 package db
 
-import (
-	"context"
-	"slices"
-)
+import "context"
 
 // Kinds of thing that use others, or are used.
 const (
@@ -39,10 +36,7 @@ type Dependent struct {
 // SetUses replaces the list of what dependent uses. Call it with none on deleting.
 func (d *DB) SetUses(ctx context.Context, dependent Dependent, uses ...Used) error {
 	if draft := draftOf(ctx); draft != nil {
-		draft.relinked[dependent.ID] = true
-		for _, used := range uses {
-			draft.dependents[used] = append(draft.dependents[used], dependent)
-		}
+		draft.dependents.replace(dependent.ID, dependent, uses)
 	}
 	return d.Tx(ctx, func(ctx context.Context) error {
 		if err := d.exec(ctx, `DELETE FROM uses WHERE id = $1`, dependent.ID); err != nil {
@@ -61,8 +55,7 @@ func (d *DB) ListDependents(ctx context.Context, used Used) ([]Dependent, error)
 		FROM uses u JOIN folders f ON f.id = u.folder_id
 		WHERE u.used_kind = $1 AND u.used_id = $2 ORDER BY f.name, u.name`, used.Kind, used.ID)
 	if draft := draftOf(ctx); draft != nil {
-		users = slices.DeleteFunc(users, func(user Dependent) bool { return draft.relinked[user.ID] })
-		return append(users, draft.dependents[used]...), err
+		users = draft.dependents.over(users, used, func(user Dependent) string { return user.ID })
 	}
 	return users, err
 }
