@@ -4,7 +4,6 @@ import (
 	"context"
 	"crypto/sha256"
 	"encoding/hex"
-	"errors"
 	"slices"
 
 	"portico/gateway/access"
@@ -65,8 +64,11 @@ func (s *Service) PlanAgent(
 func (s *Service) planRevision(
 	ctx context.Context, p *access.Principal, action string, stored, next record,
 ) (plan change.Plan[Agent], err error) {
+	if err := s.encode(&next); err != nil { // First, as it gives a new agent its id.
+		return plan, err
+	}
 	bindAssets, err := s.Credential.PlanBindings(ctx, p, next.folder, next.row.ID, stored.sending(), next.sending())
-	if err := errors.Join(err, s.encode(&next)); err != nil {
+	if err != nil {
 		return plan, err
 	}
 	write := s.DB.CreateAgent
