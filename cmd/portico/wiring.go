@@ -96,7 +96,7 @@ func (c *serveCommand) assemble(store *db.DB, listening, public *url.URL) (*app,
 		Pipeline: a.Pipeline, Registry: a.Registry, Relay: a.Relay, Trace: a.Trace,
 	})
 	a.Manifest = &manifest.Service{
-		DB: store, Hub: hub, Access: a.Access, Directory: a.Directory,
+		DB: store, Hub: hub, Directory: a.Directory,
 		Relay: a.Relay, Credential: a.Credential, Registry: a.Registry, Hosted: a.Hosted,
 	}
 	return a, err

@@ -88,7 +88,7 @@ folders:
         serviceUrl: crm.example.com # wrong: absolute URL
         token: t
       - name: odd
-        kind: bearer. # wrong: one of these kinds
+        kind: bearer. # wrong: The kind must be bearer
     agents:
       - slug: billing
         cardUrl: ORIGIN

@@ -1,7 +1,6 @@
 package credential
 
 import (
-	"crypto/sha256"
 	"errors"
 	"fmt"
 	"slices"
@@ -111,14 +110,4 @@ func checkHeaderValue(field, value string) error {
 		return fault.Invalid(field, "An asset reference is not complete. Write it as %%ASSETS/Name%%.")
 	}
 	return nil
-}
-
-// Fingerprint tells whether a change replaced a secret, which reads the same
-// before and after. Compare two, and never show one: it confirms a guess.
-type Fingerprint [sha256.Size]byte
-
-// HeadersFingerprint covers the headers whose values are hidden.
-func HeadersFingerprint(headers []Header) Fingerprint {
-	hidden := slices.DeleteFunc(slices.Clone(headers), func(h Header) bool { return !h.Secret() })
-	return sha256.Sum256(fmt.Appendf(nil, "%q", hidden))
 }

@@ -31,11 +31,11 @@ func TestAPlanSeesAChangedSecretAndWritesNothing(t *testing.T) {
 	check(t, err)
 	for typed, same := range map[string]bool{"first": true, " first\n": true, input.Mask: true, "second": false} {
 		ofConnection, err := r.Connections.PlanConnection(ctx, r.admin, r.folder, c.ID, bearerSpec("Key", typed))
-		if err != nil || ofConnection.Unchanged != same || ofConnection.Result.SecretChanged == same {
+		if err != nil || ofConnection.Unchanged != same || ofConnection.SecretChanged == same {
 			t.Errorf("a connection with %q: unchanged is %v (%v)", typed, ofConnection.Unchanged, err)
 		}
 		ofAsset, err := r.Assets.PlanAsset(ctx, r.admin, r.folder, a.ID, assetDraft("Key", typed))
-		if err != nil || ofAsset.Unchanged != same || ofAsset.Result.SecretChanged == same {
+		if err != nil || ofAsset.Unchanged != same || ofAsset.SecretChanged == same {
 			t.Errorf("an asset with %q: unchanged is %v (%v)", typed, ofAsset.Unchanged, err)
 		}
 		if ofConnection.Result.Token != input.Mask || ofAsset.Result.Value != input.Mask {

@@ -33,7 +33,7 @@ func (s *Service) ResolveBackground(ctx context.Context, t *Target) (Credentials
 }
 
 // Detach reads a target's default credentials without using the network, for a prefetch: the function
-// that it returns may wait for a token, and works even if ctx's transaction was rolled back.
+// that it returns may wait for a token, and works even if what was read is only a draft.
 func (s *Service) Detach(
 	ctx context.Context, p *access.Principal, t *Target,
 ) (func(context.Context) (Credentials, error), error) {
@@ -44,7 +44,7 @@ func (s *Service) Detach(
 	if err != nil {
 		return nil, err
 	}
-	creds.Route.RelayFolderID = "" // The rollback may take the folder's grant with it.
+	creds.Route.RelayFolderID = "" // The folder's grant may only be planned.
 	return func(ctx context.Context) (_ Credentials, err error) {
 		if creds.proof == nil {
 			err = creds.addProof(ctx, s.Connections.PlannedProof)

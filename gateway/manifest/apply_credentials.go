@@ -24,8 +24,7 @@ func (r *planner) planAssets(ctx context.Context, in *place) {
 			wanted: wanted, stored: assets[k.name], describe: describeAsset,
 			plan: func() (change.Plan[asset.Asset], error) {
 				edit := change.To(asset.Draft{Spec: asset.Spec(wanted), TypeGiven: true, OriginsGiven: true})
-				plan, err := r.Credential.Assets.PlanAsset(ctx, r.p, &in.Folder, orZero(assets[k.name]).ID, edit)
-				return change.WithResult(plan, plan.Result.Asset), err
+				return r.Credential.Assets.PlanAsset(ctx, r.p, &in.Folder, orZero(assets[k.name]).ID, edit)
 			},
 		})
 		in.lacksAsset = in.lacksAsset || settled == nil

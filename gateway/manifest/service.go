@@ -4,7 +4,6 @@ package manifest
 
 import (
 	"portico/db"
-	"portico/gateway/access"
 	"portico/gateway/access/directory"
 	"portico/gateway/change"
 	"portico/gateway/credential"
@@ -17,7 +16,6 @@ import (
 type Service struct {
 	DB         *db.DB
 	Hub        *change.Hub
-	Access     *access.Service
 	Directory  *directory.Service
 	Relay      *relay.Service
 	Credential *credential.Service

@@ -16,21 +16,13 @@ import (
 	"portico/gateway/input"
 )
 
-// Planned is an asset as a plan leaves it.
-type Planned struct {
-	Asset
-	// SecretChanged says that a secret value, or where it may go, is not what it was.
-	SecretChanged bool
-	Stored        *Stored
-}
-
 // SaveAsset changes an asset or, with no id, adds one to a folder. Allowing more
 // origins, or changing the type, needs the value again.
 func (s *Service) SaveAsset(
 	ctx context.Context, p *access.Principal, folderKey, id string, edit change.Edit[Draft],
 ) (Asset, error) {
 	var folder *access.Folder
-	saved, err := change.Commit(ctx, s.Hub, p.Actor(), func(ctx context.Context) (plan change.Plan[Planned], err error) {
+	saved, err := change.Commit(ctx, s.Hub, p.Actor(), func(ctx context.Context) (plan change.Plan[Asset], err error) {
 		if folder, err = s.Access.Authorize(ctx, p, folderKey, toSave(id)); err != nil {
 			return plan, err
 		}
@@ -39,7 +31,11 @@ func (s *Service) SaveAsset(
 	if err != nil {
 		return Asset{}, err
 	}
-	return s.describe(ctx, p, folder, *saved.Stored)
+	_, stored, err := s.find(ctx, p, folderKey, saved.ID, toSave(id))
+	if err != nil {
+		return Asset{}, err
+	}
+	return s.describe(ctx, p, folder, stored)
 }
 
 func toSave(id string) access.Permissions {
@@ -52,7 +48,7 @@ func toSave(id string) access.Permissions {
 // PlanAsset checks an edit of an asset or, with no id, a new one, whose folder need not be stored yet.
 func (s *Service) PlanAsset(
 	ctx context.Context, p *access.Principal, folder *access.Folder, id string, edit change.Edit[Draft],
-) (plan change.Plan[Planned], err error) {
+) (plan change.Plan[Asset], err error) {
 	if err := p.Require(folder, toSave(id)); err != nil {
 		return plan, err
 	}
@@ -73,9 +69,9 @@ func (s *Service) PlanAsset(
 		return plan, err
 	}
 	sameValue := next.value == old.value && slices.Equal(next.binding.SentTo, old.binding.SentTo)
-	plan.Result = Planned{Asset: next.view(p), SecretChanged: next.secret() && !sameValue, Stored: &next}
+	plan.Result, plan.SecretChanged = next.view(p), next.secret() && !sameValue
 	// Whoever enters the same secret again may send it somewhere new from then on.
-	plan.Unchanged = sameValue && reflect.DeepEqual(old.view(p), plan.Result.Asset)
+	plan.Unchanged = sameValue && reflect.DeepEqual(old.view(p), plan.Result)
 	plan.Entry.Object, plan.Entry.After = next.Name, next.audited()
 	plan.Write = func(ctx context.Context) error { return s.store(ctx, &next, write) }
 	return plan, nil

@@ -14,19 +14,12 @@ import (
 	"portico/gateway/input"
 )
 
-// Planned is a connection as a plan leaves it.
-type Planned struct {
-	Connection
-	SecretChanged bool
-	Link          *Link
-}
-
 // SaveConnection changes a connection or, with no id, makes one: a shared one with Connections.Create, or
 // a personal one with Connections.Edit. A new destination needs its secrets again, and erases what users have granted.
 func (s *Service) SaveConnection(
 	ctx context.Context, p *access.Principal, folderKey, id string, edit change.Edit[Spec],
 ) (Connection, error) {
-	makePlan := func(ctx context.Context) (plan change.Plan[Planned], _ error) {
+	makePlan := func(ctx context.Context) (plan change.Plan[Connection], _ error) {
 		folder, err := s.Access.Authorize(ctx, p, folderKey, access.FolderAccess)
 		if err != nil {
 			return plan, err
@@ -48,7 +41,7 @@ func (s *Service) SaveConnection(
 // PlanConnection checks an edit of a connection or, with no id, a new one, whose folder need not be stored yet.
 func (s *Service) PlanConnection(
 	ctx context.Context, p *access.Principal, folder *access.Folder, id string, edit change.Edit[Spec],
-) (plan change.Plan[Planned], err error) {
+) (plan change.Plan[Connection], err error) {
 	var old *Link
 	var spec Spec
 	write := s.DB.CreateConnection
@@ -65,8 +58,8 @@ func (s *Service) PlanConnection(
 	if err != nil {
 		return plan, err
 	}
-	plan.Result = Planned{Connection: l.view(), SecretChanged: l.Secrets != old.Secrets, Link: l}
-	plan.Unchanged = !plan.Result.SecretChanged && reflect.DeepEqual(old.view(), l.view())
+	plan.Result, plan.SecretChanged = l.view(), l.Secrets != old.Secrets
+	plan.Unchanged = !plan.SecretChanged && reflect.DeepEqual(old.view(), l.view())
 	if plan.Entry = l.entry("connection.update", old.view(), l.view()); id == "" {
 		plan.Entry = l.entry("connection.create", nil, l.view())
 	}

@@ -11,6 +11,7 @@ import (
 	"golang.org/x/text/encoding/unicode"
 	"pgregory.net/rapid"
 
+	"portico/gateway/access/directory"
 	"portico/gateway/hosted"
 	"portico/gateway/input"
 	"portico/gateway/manifest"
@@ -97,7 +98,7 @@ func TestAnyTextSurvivesWritingAndReading(t *testing.T) {
 		variable := fmt.Sprintf(`{"z":[%s,12345678901234567890123,1e3,null,{},[]],%[1]s:false}`, jsonString(text))
 		definition := hosted.Definition{Instructions: text, Variables: hosted.Variables{"v": json.RawMessage(variable)}}
 		doc := &manifest.Document{Users: []string{text}, Folders: []manifest.Folder{{
-			Name: text, HostedAgents: []manifest.HostedAgent{{Spec: hosted.Spec{Definition: definition}}},
+			FolderSpec: directory.FolderSpec{Name: text}, HostedAgents: []manifest.HostedAgent{{Spec: hosted.Spec{Definition: definition}}},
 		}}}
 		written, err := Write(doc)
 		file := Read(written)
@@ -109,7 +110,7 @@ func TestAnyTextSurvivesWritingAndReading(t *testing.T) {
 
 func TestVariableNamesAreStableAndUnique(t *testing.T) {
 	namesOf := func(assets ...string) (names []string) {
-		doc := &manifest.Document{Folders: []manifest.Folder{{Name: "Head Office"}}}
+		doc := &manifest.Document{Folders: []manifest.Folder{{FolderSpec: directory.FolderSpec{Name: "Head Office"}}}}
 		for _, name := range assets {
 			doc.Folders[0].Assets = append(doc.Folders[0].Assets, manifest.Asset{Name: name, Value: input.Mask})
 		}
