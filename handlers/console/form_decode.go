@@ -17,6 +17,7 @@ import (
 	"portico/gateway/change"
 	"portico/gateway/fault"
 	"portico/gateway/input"
+	"portico/web/templates/ui"
 )
 
 // A form's fields have the API's names, such as rateLimit.burst and headers[0].name.
@@ -47,7 +48,7 @@ func decodeForm[T any](c echo.Context) (typed T, _ error) {
 			texts[i] = strings.ReplaceAll(texts[i], "\r\n", "\n") // Browsers send every line end so.
 		}
 	}
-	form{values: values}.keepStoredSecrets()
+	keepStoredSecrets(values)
 	dropBlankRows(values)
 	refused, _ := errors.AsType[formlib.DecodeErrors](formDecoder.Decode(&typed, values))
 	var mistakes []error
@@ -68,6 +69,26 @@ func formEdit[Spec any](c echo.Context) change.Edit[Spec] {
 		*spec = typed
 		return err
 	}
+}
+
+// keepStoredSecrets reads as the mask each stored secret that was neither replaced nor removed.
+func keepStoredSecrets(values url.Values) {
+	for _, key := range slices.Collect(maps.Keys(values)) {
+		name, stored := strings.CutSuffix(key, ui.StoredSuffix)
+		if stored && input.Trim(values.Get(name)) == "" && !values.Has(name+ui.RemoveSuffix) {
+			values.Set(name, input.Mask)
+		}
+	}
+}
+
+func nonBlank(typed []string) []string {
+	items := []string{}
+	for _, item := range typed {
+		if item = input.Trim(item); item != "" {
+			items = append(items, item)
+		}
+	}
+	return items
 }
 
 var rowField = regexp.MustCompile(`^([^\[]+)\[(\d{1,9})\](\..+)$`)

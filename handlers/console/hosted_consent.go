@@ -21,7 +21,7 @@ func (h *Handler) showConsent(c echo.Context) error {
 }
 
 func (h *Handler) giveConsent(c echo.Context) error {
-	in := hosted.ConsentInput{Reach: readForm(c).Text("reach")}
+	in := hosted.ConsentInput{Reach: c.Request().PostFormValue("reach")}
 	if _, err := h.Hosted.Allow(c.Request().Context(), principal(c), folderKey(c), releaseID(c), in); err != nil {
 		return h.redirectError(c, hostedAgentURL(c, "consent"), err)
 	}

@@ -8,6 +8,7 @@ import (
 
 	"github.com/labstack/echo/v4"
 
+	"portico/gateway/input"
 	"portico/gateway/pipeline"
 	"portico/gateway/playground"
 	"portico/gateway/wire"
@@ -53,18 +54,18 @@ func (h *Handler) playInPlayground(c echo.Context) error {
 }
 
 func readPlaygroundInput(c echo.Context) (playground.Input, error) {
-	f := readForm(c)
-	// Every turn on the page sends its ids, and the last one's count.
-	latest := func(name string) string { return ui.At(f.values[name], len(f.values[name])-1) }
-	in := playground.Input{
-		Action: f.Text("action"), Dialect: wire.Dialect(f.Text("dialect")), Stream: *f.Bool("stream"),
-		Text: strings.ReplaceAll(f.Text("text"), "\r\n", "\n"), Data: f.Text("data"),
-		Conversation: playground.Conversation{
-			TaskID: latest("taskId"), ContextID: latest("contextId"), Seen: strings.Fields(strings.Join(f.List("seen"), " ")),
-		},
+	if _, err := decodeForm[struct{}](c); err != nil {
+		return playground.Input{}, err
 	}
-	if err := f.Err(); err != nil {
-		return in, err
+	form := c.Request().PostForm
+	// Every turn on the page sends its ids, and the last one's count.
+	latest := func(name string) string { return ui.At(form[name], len(form[name])-1) }
+	in := playground.Input{
+		Action: form.Get("action"), Dialect: wire.Dialect(form.Get("dialect")), Stream: form.Get("stream") == "true",
+		Text: input.Trim(form.Get("text")), Data: input.Trim(form.Get("data")),
+		Conversation: playground.Conversation{
+			TaskID: latest("taskId"), ContextID: latest("contextId"), Seen: strings.Fields(strings.Join(form["seen"], " ")),
+		},
 	}
 	// The server notices a caller leaving only once the body has been read to its end.
 	_, _ = io.Copy(io.Discard, c.Request().Body)

@@ -21,7 +21,8 @@ func (h *Handler) render(c echo.Context, page templ.Component) error {
 
 // refuse shows a form again, with what was typed and why it was turned down.
 func (h *Handler) refuse(c echo.Context, err error, page templ.Component) error {
-	refusal := &ui.Refusal{Typed: readForm(c).values}
+	_, _ = decodeForm[struct{}](c) // It tidies the posted form, if no handler has read it.
+	refusal := &ui.Refusal{Typed: c.Request().PostForm}
 	if err = h.Hub.CheckUnstored(c.Request().Context(), err); fault.Is(err, fault.Stale) {
 		refusal.Conflict = staleEdit(c)
 	}

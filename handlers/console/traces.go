@@ -91,9 +91,8 @@ func (h *Handler) saveRetention(c echo.Context) error {
 	if err != nil {
 		return err
 	}
-	f := readForm(c)
-	in := trace.RetentionInput{Days: f.Int("days"), MaxCount: f.Int("maxCount")}
-	if err = f.Err(); err == nil {
+	in, err := decodeForm[trace.RetentionInput](c)
+	if err == nil {
 		_, err = h.Trace.UpdateRetention(c.Request().Context(), principal(c), in)
 	}
 	if err != nil {

@@ -95,6 +95,6 @@ func (s *Service) ListIssuers(ctx context.Context, p *access.Principal, page cha
 // DeleteIssuer stops accepting an issuer's tokens, and ends the streams that they opened.
 func (s *Service) DeleteIssuer(ctx context.Context, p *access.Principal, id string) error {
 	return issuers.remove(ctx, s, p, id, s.FindIssuer, func(ctx context.Context, issuer Issuer) error {
-		return s.DB.DeleteIssuer(ctx, id)
+		return s.DB.DeleteIssuer(ctx, issuer.ID)
 	})
 }
