@@ -32,7 +32,11 @@ func asShipped(b *testing.B, database string) harness.Config {
 }
 
 func startPortico(b *testing.B, upstream, database string) *installation {
-	p := harness.Start(b, asShipped(b, database))
+	return install(b, upstream, asShipped(b, database))
+}
+
+func install(b *testing.B, upstream string, config harness.Config) *installation {
+	p := harness.Start(b, config)
 	folder := p.Admin.Folder()
 	return &installation{Portico: p, b: b, upstream: upstream, folder: folder, caller: p.Admin.App(folder, "automation-user")}
 }

@@ -28,6 +28,8 @@ type Config struct {
 	Database string
 	// Wrap is a command that runs the server in its own place, such as taskset.
 	Wrap []string
+	// Program is another build to run, in place of this checkout's.
+	Program string
 	// Guarded leaves loopback refused, as Portico is shipped.
 	Guarded bool
 }
@@ -65,6 +67,9 @@ func (p *Portico) launch(address string) {
 		env = append(env, "PORTICO_ALLOW_NETWORK=127.0.0.0/8")
 	}
 	command := Command(p.t, slices.Concat(env, p.Environment()), append([]string{"serve"}, p.Args...)...)
+	if p.Program != "" {
+		command.Path, command.Args[0] = p.Program, p.Program
+	}
 	if len(p.Wrap) > 0 {
 		command.Args = slices.Concat(p.Wrap, command.Args)
 		command.Path, command.Err = exec.LookPath(p.Wrap[0])
