@@ -25,14 +25,14 @@ func TestRefusedFormComesBackAsTypedWithoutItsSecrets(t *testing.T) {
 	})
 	page := holding(Page(Head{Title: "Edit"}),
 		holding(Form("/other"), Text(Field{ID: "other", Name: "name", Value: "untouched"})),
-		holding(Form("/save"), Text(Field{Name: "name", Value: "stored"}), Secret(Field{Name: "key", Value: input.Mask}), Checkbox(Field{Name: "active"}, true)))
+		holding(Form("/save"), Text(Field{Name: "name", Value: "as-saved"}), Secret(Field{Name: "key", Value: input.Mask}), Checkbox(Field{Name: "active"}, true)))
 	var html strings.Builder
 	if err := page.Render(ctx, &html); err != nil {
 		t.Fatal(err)
 	}
 	for text, want := range map[string]int{
 		`value="&lt;typed&gt;"`: 1, `value="untouched"`: 1, `aria-describedby="field-name-error"`: 1, `aria-invalid`: 1,
-		"Too short.": 1, "No field has this.": 1, "typed-secret": 0, "stored": 0, " checked": 0,
+		"Too short.": 1, "No field has this.": 1, "typed-secret": 0, "as-saved": 0, " checked": 0,
 	} {
 		if got := strings.Count(html.String(), text); got != want {
 			t.Errorf("%q appears %d times, want %d", text, got, want)
