@@ -66,8 +66,12 @@ func (s *secretSweep) searchAPI() {
 		if !methods.Get("get").Exists() {
 			continue
 		}
+		query := ""
+		if methods.Get(`get.parameters.#(name=="limit")`).Exists() {
+			query = "?limit=500"
+		}
 		for _, path := range s.expand(route) {
-			if s.seen("GET "+path, s.user.Get(path+"?limit=500")).Status == http.StatusOK {
+			if s.seen("GET "+path, s.user.Get(path+query)).Status == http.StatusOK {
 				reached = append(reached, route)
 			}
 		}
