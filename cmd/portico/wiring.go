@@ -88,6 +88,7 @@ func (c *serveCommand) assemble(store *db.DB, listening, public *url.URL) (*app,
 	}
 	if a.Pipeline, err = pipeline.New(c.Pipeline, pipeline.Deps{
 		Hub: hub, Access: a.Access, Egress: a.egress, Find: a.FindAgent, Record: a.Trace.Record,
+		FindPublic: gateway.NewPublicCards(store, hub, &a.Services).Find,
 	}); err != nil {
 		return nil, err
 	}

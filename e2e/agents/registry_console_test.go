@@ -92,7 +92,7 @@ func registryConsoleBuilds(t *testing.T, f registryFolder, admin *harness.User) 
 		Fill("buildCard.dialect", "rest-1.0").Fill("Skill name", "Book a table").Fill("Name", "Tides").Fill("rateLimit.perMinute", "60").
 		Click("Private (Relay)").Click("Advanced settings").Fill("bridge", "true").Fill("forwardHeaders", "X-Session\n").
 		Click("Add agent").See("Choose a relay, or the Standard").Shot("agent-build")
-	b.Click("Standard").Click("Add agent").See("/message:send was removed", "Book a table", "Card URL (0.3)", "Card URL (1.0)")
+	b.Click("Standard").Click("Add agent").See("/message:send was removed", "Book a table", "Card URL", "A2A 0.3", "A2A 1.0")
 	f.Get(f.agents+"/tides").OK().Is("endpoints.0.url", host.URL+"/a2a").Is("rateLimit.perMinute", "60").Is("forwardHeaders", `["X-Session"]`)
 
 	b.Click("More actions").Click("Refresh card").See("This agent's card was built")
@@ -116,7 +116,7 @@ func registryConsolePlain(t *testing.T, f registryFolder, p *harness.Portico) {
 	developer.Post(pages+"/_new/edit", form).Expect(http.StatusSeeOther)
 	developer.Get(pages+"/new/edit").OK().Has("connections/new?", "kind=api-key", "keyName=X-Api-Key").Lacks(fixtures.RegistrySecret, "captureContent")
 
-	user.Get(pages).OK().Has("As typed", "Copy URL", "Copy card URL (0.3)", "User configurations").Lacks("Add external agent", "Delete", "Copy card URL (1.0)")
+	user.Get(pages).OK().Has("As typed", "Copy URL", "Copy card URL", "User configurations").Lacks("Add external agent", "Delete", "?A2A-Version")
 	user.Get(pages+"/new").OK().Has("words: log", "Served card", "Gives high and low water.").Lacks(host.URL, "Published card", "Test connection")
 	user.Get(pages + "/new/edit").Expect(http.StatusForbidden)
 	user.Post(pages+"/new/delete", nil).Expect(http.StatusForbidden)

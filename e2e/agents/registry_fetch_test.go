@@ -38,6 +38,8 @@ func registryFindsCard(t *testing.T, f registryFolder) {
 		{"/a2a/tides", fixtures.WellKnownCard},
 		{fixtures.WellKnownCard, "/.well-known/agent.json"},
 		{"/v1/card", "/v1/card"},
+		{"/reasoningEngines/7/a2a", "/reasoningEngines/7/a2a/v1/card"},
+		{"/protocols/a2a/?api-version=1", "/protocols/a2a/agentCard/v1.0?api-version=1"},
 		{"/card?assistant_id=7&a=%2F", "/card?assistant_id=7&a=%2F"},
 	} {
 		host := fixtures.NewRegistryHost(t)
@@ -79,7 +81,8 @@ func registryOneVersion(t *testing.T, f registryFolder) {
 		harness.WriteJSON(w, registryCardV1(host.URL, "HTTP+JSON"))
 	})
 	url := f.add(harness.JSON{"cardUrl": host.URL + "/card"}).Expect(http.StatusCreated).Text("url") + fixtures.WellKnownCard
-	f.Get(url).Expect(http.StatusBadRequest).Has("version 0.3", "A2A-Version=1.0", "bridge")
+	f.Get(url, "A2A-Version", "0.3").Expect(http.StatusBadRequest).Has("version 0.3", "A2A-Version: 1.0", "bridge")
+	f.Get(url).OK().Is("supportedInterfaces.#.protocolVersion", `["1.0"]`).Lacks("preferredTransport")
 	f.Get(url+"?A2A-Version=1.0").OK().Is("supportedInterfaces.#.protocolBinding", `["HTTP+JSON"]`)
 
 	f.patch(harness.JSON{"bridge": true}).OK()

@@ -18,7 +18,7 @@ func bridgeIsOptIn(t *testing.T, s fixtures.DialectScene) {
 	const reply = `{"jsonrpc":"2.0", "id":7, "result":{"task":` + dialectTask + `,"unknown":1.50}}`
 	up := fixtures.DialectUpstream(t, reply)
 	agent := s.Admin.Register(s.Folder, up, harness.JSON{"cardJson": dialectCard(up.URL, "JSONRPC", "")})
-	s.Caller.Get(agent.URL).Expect(http.StatusBadRequest).Has("VERSION_NOT_SUPPORTED", "bridge")
+	s.Caller.Get(agent.URL, "A2A-Version", "0.3").Expect(http.StatusBadRequest).Has("VERSION_NOT_SUPPORTED", "bridge")
 	s.Caller.Send(agent.URL, "hi").OK().Is("error.code", "-32009").Has("0.3", "bridge")
 
 	s.Admin.Do(http.MethodPatch, agent.Path, harness.JSON{"bridge": true}).OK()

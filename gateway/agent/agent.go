@@ -3,6 +3,7 @@ package agent
 import (
 	"context"
 	"iter"
+	"time"
 
 	"portico/gateway/access"
 	"portico/gateway/guardrail"
@@ -16,6 +17,8 @@ type Agent struct {
 	// Screen holds the policy's guardrails, compiled. It is nil if there are none.
 	Screen   *guardrail.Set
 	Inactive bool
+	// Changed is when it was last saved, which dates its card.
+	Changed time.Time
 	// Needs is what a caller must hold in the agent's folder. Its card takes only being there.
 	Needs access.Permissions
 	// Dialects are those that it speaks itself.

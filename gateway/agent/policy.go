@@ -17,6 +17,7 @@ type Policy struct {
 	Guardrails     []guardrail.Rule `json:"guardrails"`
 	RateLimit      limit.Rate       `json:"rateLimit"`
 	CaptureContent bool             `json:"captureContent" doc:"Keep message content on traces. Turning it on takes Traces.ViewContent."`
+	PublicCard     bool             `json:"publicCard" doc:"Serve the card without a token. Calls still need one."`
 }
 
 // Check tidies a policy that is to replace the stored one, and reports every mistake in it.

@@ -22,9 +22,7 @@ type Card struct {
 	Name        string
 	Description string
 	Version     string
-	// Endpoints holds at least one endpoint, in the card's order of preference.
-	Endpoints []Endpoint
-	Skills    []Skill
+	Skills      []Skill
 
 	// documents holds one document, or two where the agent answers each protocol
 	// version differently: then the second is its 1.0 card.
@@ -54,15 +52,10 @@ type Capabilities struct {
 	ExtendedCard      bool `json:"extendedCard"`
 }
 
-// Parse reads a card. It must be a JSON object with an absolute http(s) JSON-RPC
-// or HTTP+JSON endpoint; all else is optional. Errors are sentences for the
-// person who supplied the card.
+// Parse reads a card, which must be a JSON object. Whether the agent can be called
+// is for [Card.Endpoints] to say. Errors are sentences for the person who supplied the card.
 func Parse(raw []byte) (*Card, error) {
 	doc, err := readDocument(raw)
-	if err != nil {
-		return nil, err
-	}
-	endpoints, err := usableEndpoints(doc.root)
 	if err != nil {
 		return nil, err
 	}
@@ -70,7 +63,6 @@ func Parse(raw []byte) (*Card, error) {
 		Name:        doc.root.text("name"),
 		Description: doc.root.text("description"),
 		Version:     doc.root.text("version"),
-		Endpoints:   endpoints,
 		Skills:      readSkills(doc.root),
 		documents:   []document{doc},
 	}, nil
@@ -86,7 +78,6 @@ func Merge(v03, v10 *Card) *Card {
 		return v03
 	}
 	merged := *v03
-	merged.Endpoints = distinct(append(append([]Endpoint(nil), v03.Endpoints...), v10.Endpoints...))
 	merged.documents = []document{v03.documents[0], v10.documents[0]}
 	return &merged
 }

@@ -19,6 +19,15 @@ func parse(t *testing.T, text string) *card.Card {
 	return parsed
 }
 
+func ownEndpoints(t *testing.T, c *card.Card) []card.Endpoint {
+	t.Helper()
+	endpoints, err := c.Endpoints("", card.Override{})
+	if err != nil {
+		t.Fatalf("Endpoints: %v", err)
+	}
+	return endpoints
+}
+
 func describe(endpoints []card.Endpoint) string {
 	var parts []string
 	for _, endpoint := range endpoints {
@@ -45,7 +54,7 @@ func TestEndpoints(t *testing.T) {
 		},
 	} {
 		t.Run(name, func(t *testing.T) {
-			if got := describe(parse(t, tc.card).Endpoints); got != tc.want {
+			if got := describe(ownEndpoints(t, parse(t, tc.card))); got != tc.want {
 				t.Errorf("got %q, want %q", got, tc.want)
 			}
 		})
@@ -68,7 +77,11 @@ func TestRefusals(t *testing.T) {
 		`{"supportedInterfaces":[{"url":"http://a","protocolVersion":"2.0"}]}`:               `version "2.0"`,
 		`{"url":"http://a","x":` + strings.Repeat("[", 128) + strings.Repeat("]", 128) + "}": "128 levels",
 	} {
-		if _, err := card.Parse([]byte(text)); err == nil || !strings.Contains(err.Error(), want) {
+		parsed, err := card.Parse([]byte(text))
+		if err == nil {
+			_, err = parsed.Endpoints("", card.Override{})
+		}
+		if err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("Parse(%.40q) = %v, want an error with %q", text, err, want)
 		}
 	}
@@ -84,7 +97,7 @@ func TestByteOrderMarkAndLineEndsChangeNothing(t *testing.T) {
 func TestMerge(t *testing.T) {
 	old, current := parse(t, `{"name":"old","url":"http://a/old"}`), parse(t, `{"name":"new","supportedInterfaces":[{"url":"http://a/new"}]}`)
 	merged := card.Merge(old, current)
-	if got := describe(merged.Endpoints); got != "jsonrpc-0.3 http://a/old, jsonrpc-1.0 http://a/new" {
+	if got := describe(ownEndpoints(t, merged)); got != "jsonrpc-0.3 http://a/old, jsonrpc-1.0 http://a/new" {
 		t.Errorf("endpoints = %s", got)
 	}
 	if served := serve(t, merged, wire.V10); !strings.Contains(served, `"name":"new"`) {
@@ -124,7 +137,7 @@ func TestBuild(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		if got := describe(built.Endpoints); got != string(dialect)+" https://a/x" || built.Skills[0].ID != "high-water" {
+		if got := describe(ownEndpoints(t, built)); got != string(dialect)+" https://a/x" || built.Skills[0].ID != "high-water" {
 			t.Errorf("%s: endpoints %q, skills %+v", dialect, got, built.Skills)
 		}
 	}

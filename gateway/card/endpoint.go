@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"net/url"
 	"slices"
 	"strings"
 
@@ -13,7 +14,7 @@ import (
 
 // Endpoint is one address at which an agent speaks one dialect.
 type Endpoint struct {
-	// URL is absolute, and spelled exactly as the card spells it.
+	// URL is absolute. Unless the card's is relative, it is spelled exactly as there.
 	URL     string       `json:"url"`
 	Dialect wire.Dialect `json:"dialect"`
 	// Tenant is the routing value that a 1.0 interface wants in every request.
@@ -55,10 +56,42 @@ func bindingName(entry object) string {
 	return cmp.Or(entry.text("protocolBinding"), entry.text("transport"))
 }
 
-func usableEndpoints(root object) ([]Endpoint, error) {
+// Endpoints gives those to call: at least one, in the card's order of preference. A relative
+// address resolves against the card's URL or, if there is none, the override's.
+func (c *Card) Endpoints(cardURL string, override Override) ([]Endpoint, error) {
+	var all []declared
+	for _, doc := range c.documents {
+		all = append(all, declaredInterfaces(doc.root)...)
+	}
+	base := cmp.Or(cardURL, override.URL)
+	endpoints, err := usableEndpoints(all, base)
+	if err != nil && override != (Override{}) {
+		if len(all) == 0 {
+			all = impliedInterfaces(c.documents[0].root)
+		}
+		endpoints, err = usableEndpoints(override.mend(all), base)
+	}
+	if err != nil {
+		return nil, err
+	}
+	return override.Apply(endpoints), nil
+}
+
+// impliedInterfaces is what a card that names no endpoint says of one. Other JSON,
+// such as a server's status, implies none: an override must not make a card of it.
+func impliedInterfaces(root object) []declared {
+	if root.get("skills") == nil && root.get("capabilities") == nil && root.get("protocolVersion") == nil {
+		return nil
+	}
+	version := cmp.Or(root.text("protocolVersion"), string(wire.V03))
+	return []declared{{place: "url", binding: root.text("preferredTransport"), version: version}}
+}
+
+func usableEndpoints(all []declared, base string) ([]Endpoint, error) {
 	var endpoints []Endpoint
 	var firstRefusal error
-	for _, candidate := range declaredInterfaces(root) {
+	for _, candidate := range all {
+		candidate.url = resolve(base, input.Trim(candidate.url))
 		endpoint, err := candidate.endpoint()
 		if err != nil {
 			firstRefusal = cmp.Or(firstRefusal, err)
@@ -72,8 +105,23 @@ func usableEndpoints(root object) ([]Endpoint, error) {
 	case firstRefusal != nil:
 		return nil, fmt.Errorf("the card has no JSON-RPC or HTTP+JSON endpoint that Portico can call: %w", firstRefusal)
 	default:
-		return nil, errors.New("the card names no endpoint: it needs an absolute http(s) URL in url, additionalInterfaces or supportedInterfaces")
+		return nil, errors.New("the card names no endpoint: it needs an http(s) URL in url, additionalInterfaces or supportedInterfaces")
 	}
+}
+
+// resolve makes a relative address absolute (RFC 3986, section 5), and leaves any other.
+// One that begins like a host's name has lost its scheme, and is no path.
+func resolve(base, address string) string {
+	first, _, _ := strings.Cut(address, "/")
+	if base == "" || address == "" || first == "localhost" || strings.Contains(strings.Trim(first, "."), ".") {
+		return address
+	}
+	from, baseErr := url.Parse(base)
+	reference, err := url.Parse(address)
+	if baseErr != nil || err != nil || reference.IsAbs() {
+		return address
+	}
+	return from.ResolveReference(reference).String()
 }
 
 func (d declared) endpoint() (Endpoint, error) {
@@ -88,7 +136,7 @@ func (d declared) endpoint() (Endpoint, error) {
 	if _, err := input.ParseURL(d.url); err != nil {
 		return Endpoint{}, fmt.Errorf("the address in %s %w", d.place, err)
 	}
-	endpoint := Endpoint{URL: input.Trim(d.url), Dialect: wire.DialectOf(binding, version)}
+	endpoint := Endpoint{URL: d.url, Dialect: wire.DialectOf(binding, version)}
 	if version == wire.V10 {
 		endpoint.Tenant = d.tenant
 	}

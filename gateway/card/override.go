@@ -35,6 +35,26 @@ func (o Override) Apply(endpoints []Endpoint) []Endpoint {
 	}
 }
 
+// mend writes the override into interfaces of which none is usable. Its URL stands for one
+// address alone: that of the first interface in a known binding.
+func (o Override) mend(all []declared) []declared {
+	known := slices.IndexFunc(all, func(d declared) bool {
+		_, ok := readBinding(d.binding)
+		return ok
+	})
+	var mended []declared
+	for _, d := range all {
+		if d.url == all[max(known, 0)].url {
+			d.url = cmp.Or(o.URL, d.url)
+		}
+		if o.Dialect != "" {
+			d.binding, d.version = string(o.Dialect.Binding()), string(o.Dialect.Version())
+		}
+		mended = append(mended, d)
+	}
+	return mended
+}
+
 func nearestTo(dialect wire.Dialect, endpoints []Endpoint) Endpoint {
 	standard := wire.DialectOf(dialect.Binding(), dialect.Version())
 	exact := slices.IndexFunc(endpoints, func(e Endpoint) bool { return e.Dialect == standard })

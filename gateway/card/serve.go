@@ -98,6 +98,14 @@ func (c *Card) ServeExtended(raw []byte, offer Offer) ([]byte, error) {
 }
 
 func serve(root object, offer Offer, known []document) ([]byte, error) {
+	source := newRewriter(root, offer, known)
+	if offer.Version == wire.V10 {
+		return encode(source.as10())
+	}
+	return encode(source.as03())
+}
+
+func newRewriter(root object, offer Offer, known []document) rewriter {
 	hidden := hosts{}
 	for _, address := range offer.Hide {
 		hidden.add(address)
@@ -107,13 +115,10 @@ func serve(root object, offer Offer, known []document) ([]byte, error) {
 			hidden.add(declared.url)
 		}
 	}
-	source := rewriter{root: root, offer: offer, hidden: hidden}
-	var served any
-	if offer.Version == wire.V10 {
-		served = source.as10()
-	} else {
-		served = source.as03()
-	}
+	return rewriter{root: root, offer: offer, hidden: hidden}
+}
+
+func encode(served any) ([]byte, error) {
 	encoded, err := json.Marshal(served, json.Deterministic(true))
 	if err != nil {
 		return nil, fmt.Errorf("write the served card: %w", err)

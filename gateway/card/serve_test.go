@@ -137,7 +137,7 @@ func FuzzParse(f *testing.F) {
 			t.Fatalf("storing changed the card:\n%s", diff)
 		}
 		published.Security()
-		card.Override{URL: "https://elsewhere.test"}.Apply(published.Endpoints)
+		_, _ = published.Endpoints("https://a.test/card", card.Override{URL: "https://elsewhere.test"})
 		serve(t, published, wire.V03)
 		serve(t, published, wire.V10)
 	})

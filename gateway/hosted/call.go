@@ -36,7 +36,7 @@ func (s *Service) callableOf(d *deployed) (*agent.Agent, error) {
 	screen, err := s.Guardrail.Compile(d.folder, d.Guardrails)
 	return &agent.Agent{
 		ID: d.ID, Name: d.Name, Screen: screen, Dialects: wire.Dialects(), AnyDialect: true, Backend: backend{s, d},
-		Policy: d.Policy,
+		Policy: d.Policy, Changed: d.DeployedAt,
 	}, err
 }
 

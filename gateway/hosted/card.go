@@ -2,11 +2,11 @@ package hosted
 
 import (
 	"cmp"
+	"errors"
 	"slices"
 
 	"portico/gateway/card"
 	"portico/gateway/wire"
-	"portico/gateway/wire/rawjson"
 )
 
 // cards holds the three forms of an agent's card.
@@ -50,34 +50,12 @@ func cardsOf(d Definition, url string) (c cards, err error) {
 	if err != nil {
 		return c, err
 	}
-	offer := card.Offer{Version: wire.V10, URL: url, Bindings: []wire.Binding{wire.JSONRPC, wire.REST}}
-	if c.v10, err = plain.Serve(offer); err != nil {
-		return c, err
-	}
-	offer.Version = wire.V03
-	if c.v03, err = plain.Serve(offer); err != nil {
-		return c, err
-	}
-	c.both = combine(c.v03, c.v10, offer)
-	return c, nil
-}
-
-// combine adds supportedInterfaces to a 0.3 card. They list 0.3 too, as a2a-go's
-// 0.3 client reads nothing else once they are there. The scheme also gets its
-// 1.0 spelling, without which a2a-go's 1.0 client refuses the whole card.
-func combine(v03, v10 []byte, offer card.Offer) []byte {
-	type supported struct {
-		URL     string       `json:"url"`
-		Binding wire.Binding `json:"protocolBinding"`
-		Version wire.Version `json:"protocolVersion"`
-	}
-	var interfaces []supported
-	for _, version := range []wire.Version{wire.V10, wire.V03} {
-		for _, binding := range offer.Bindings {
-			interfaces = append(interfaces, supported{offer.URL, binding, version})
-		}
-	}
-	scheme := []string{"securitySchemes", "portico", "httpAuthSecurityScheme"}
-	both := rawjson.Value(v03).With(rawjson.Value(encode(interfaces)), "supportedInterfaces")
-	return both.With(rawjson.Value(v10).Get(scheme...), scheme...)
+	v10 := card.Offer{Version: wire.V10, URL: url, Bindings: []wire.Binding{wire.JSONRPC, wire.REST}}
+	v03 := v10
+	v03.Version = wire.V03
+	var errs [3]error
+	c.v10, errs[0] = plain.Serve(v10)
+	c.v03, errs[1] = plain.Serve(v03)
+	c.both, errs[2] = plain.ServeCombined(v03, v10)
+	return c, errors.Join(errs[:]...)
 }

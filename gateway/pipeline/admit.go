@@ -1,12 +1,9 @@
 package pipeline
 
 import (
-	"net/http"
-
 	"portico/gateway/access"
 	"portico/gateway/fault"
 	"portico/gateway/socket"
-	"portico/gateway/wire"
 )
 
 var (
@@ -38,7 +35,8 @@ func (c *call) authenticate() (err error) {
 	}
 	if c.in.WantsCard && fault.Is(err, fault.Unauthenticated) {
 		return fault.New(fault.Unauthenticated,
-			"%s The agent card needs the token too, and most SDKs fetch it without one unless told to.",
+			"%s The agent card needs the token too, and most SDKs fetch it without one unless told to. "+
+				"For a client that cannot send it, turn on the agent's publicCard.",
 			fault.From(err).Message)
 	}
 	if err != nil {
@@ -76,16 +74,6 @@ func (c *call) authorize() (err error) {
 }
 
 func (c *call) checkConnections() error { return socket.Refusal(c.ctx) }
-
-func (c *call) serveCard() error {
-	card, err := c.agent.Backend.Card(c.StatedVersion)
-	if err != nil {
-		return err
-	}
-	f := c.NewFrame(http.StatusOK, wire.JSONType)
-	f.SetData(card)
-	return c.emit(&f, nil)
-}
 
 func (c *call) limitRate() error {
 	if c.caller.FollowUp {

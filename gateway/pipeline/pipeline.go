@@ -53,8 +53,10 @@ type Deps struct {
 	Access Access
 	Egress *egress.Service
 	// Find gives one of a folder's agents from memory, or access.ErrNotFound.
-	Find   func(context.Context, *access.Folder, Address) (*agent.Agent, error)
-	Record func(*trace.Record)
+	Find func(context.Context, *access.Folder, Address) (*agent.Agent, error)
+	// FindPublic gives an active agent whose card needs no token, from memory.
+	FindPublic func(ctx context.Context, org, tenant string, at Address) (*agent.Agent, error)
+	Record     func(*trace.Record)
 }
 
 // Pipeline runs calls.
@@ -64,12 +66,14 @@ type Pipeline struct {
 	limiter *limit.Limiter
 	budget  *limit.Memory
 	running atomic.Int64
+
+	cardDates *cardDates
 }
 
 // New returns the pipeline.
 func New(options Options, deps Deps) (*Pipeline, error) {
 	return &Pipeline{
-		deps: deps, options: options,
+		deps: deps, options: options, cardDates: newCardDates(),
 		limiter: limit.NewLimiter(options.MaxStreams), budget: limit.NewMemory(options.MemoryBudget),
 	}, options.check()
 }

@@ -43,6 +43,9 @@ func (c *call) run(yield func(*agent.Frame, error) bool) {
 	c.begin()
 	defer c.release()
 	err := c.take(admission)
+	if err != nil && c.in.WantsCard {
+		err = c.admitToPublicCard(err)
+	}
 	if err == nil && c.in.WantsCard {
 		err = c.take(cardSteps)
 	} else if err == nil {

@@ -39,7 +39,10 @@ func (s *Service) loadCallable(ctx context.Context, key agentKey) (*remote.Agent
 		return nil, err
 	}
 	callable := &remote.Agent{
-		Agent:       agent.Agent{ID: r.row.ID, Name: r.row.Name, Inactive: !r.row.Active, Policy: r.settings.Policy, Screen: screen},
+		Agent: agent.Agent{
+			ID: r.row.ID, Name: r.row.Name, Inactive: !r.row.Active, Policy: r.settings.Policy, Screen: screen,
+			Changed: r.row.UpdatedAt.Time,
+		},
 		Settings:    r.settings.Settings,
 		Description: r.row.Description, URL: s.Access.Site.RemoteAgentURL(tenant.Name, folder.Key, key.slug),
 		Published: r.card, Destinations: moves.historyOf(r).At,

@@ -1,6 +1,7 @@
 package registry
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"regexp"
@@ -100,7 +101,7 @@ func (s *Service) complete(ctx context.Context, p *access.Principal, d draft, fe
 		return record{}, fault.New(fault.Conflict, "The agent's card URL was changed during this edit. Save it again.")
 	}
 	d.adopt(fetched)
-	if err := s.checkLoop(d.next, d.source.field()); err != nil {
+	if err := cmp.Or(d.next.checkEndpoints(), s.checkLoop(d.next, d.source.field())); err != nil {
 		return record{}, err
 	}
 	if foreign := d.foreignEndpoint(); foreign != nil {

@@ -13,11 +13,16 @@ import (
 	"portico/gateway/card"
 	"portico/gateway/fault"
 	"portico/gateway/input"
+	"portico/gateway/remote"
 	"portico/gateway/wire"
 	"portico/gateway/wire/rawjson"
 )
 
 var wellKnownPaths = []string{"/.well-known/agent-card.json", "/.well-known/agent.json"}
+
+// vendorPaths are where Vertex AI Agent Engine and Microsoft Foundry keep a card. They are tried
+// last, as the first is also where any HTTP+JSON 0.3 agent has its extended card.
+var vendorPaths = []string{"/v1/card", "/agentCard/v1.0"}
 
 // noCardError says that a server answered, but not with a card.
 type noCardError struct {
@@ -29,7 +34,7 @@ type noCardError struct {
 func (e noCardError) Unwrap() error { return e.error }
 
 // discover finds the card at the URL as typed, or else at a well-known name under
-// its path or at its origin. It returns the URL that worked.
+// its path or at its origin, or at a vendor's path. It returns the URL that worked.
 func (a asker) discover(ctx context.Context, r record, typed string) (*card.Card, string, error) {
 	ctx, cancel := context.WithTimeout(ctx, 2*askTimeout)
 	defer cancel()
@@ -65,13 +70,16 @@ func cardCandidates(typed string) []string {
 		query = "?" + parsed.RawQuery
 	}
 	candidates := []string{typed}
-	for _, base := range []string{origin + path, origin} {
-		for _, name := range wellKnownPaths {
-			if candidate := base + name + query; !slices.Contains(candidates, candidate) {
+	try := func(base string, names []string) {
+		for _, name := range names {
+			if candidate := strings.TrimSuffix(base, name) + name + query; !slices.Contains(candidates, candidate) {
 				candidates = append(candidates, candidate)
 			}
 		}
 	}
+	try(origin+path, wellKnownPaths)
+	try(origin, wellKnownPaths)
+	try(origin+path, vendorPaths)
 	return candidates
 }
 
@@ -126,10 +134,7 @@ func (a asker) fetchVersion(ctx context.Context, r record, address string, versi
 	if reply.Status != http.StatusOK {
 		return nil, noCardError{error: fault.New(fault.AgentBadResponse, "The card's URL answered %d %s.", reply.Status, http.StatusText(reply.Status))}
 	}
-	found, err := card.Parse(reply.Body)
-	if err == nil {
-		found, err = card.Parse(withoutSecrets(reply.Body, reply.Secrets, found.Endpoints))
-	}
+	found, err := r.readFetched(reply, address)
 	if err == nil {
 		return found, nil
 	}
@@ -137,6 +142,20 @@ func (a asker) fetchVersion(ctx context.Context, r record, address string, versi
 		return nil, noCardError{error: fault.New(fault.AgentBadResponse, "The card's URL answered with something other than a JSON object.")}
 	}
 	return nil, noCardError{fault.New(fault.AgentBadResponse, "%s", sentence(err)), rawjson.Value(reply.Body).Get("name") != nil}
+}
+
+// readFetched accepts a card by which the agent can be called, given its override.
+func (r record) readFetched(reply remote.Answer, address string) (*card.Card, error) {
+	found, err := card.Parse(reply.Body)
+	if err != nil {
+		return nil, err
+	}
+	own, _ := found.Endpoints(address, card.Override{}) // It may have none until it is overridden.
+	if found, err = card.Parse(withoutSecrets(reply.Body, reply.Secrets, own)); err != nil {
+		return nil, err
+	}
+	_, err = found.Endpoints(address, r.settings.Endpoint)
+	return found, err
 }
 
 // withoutSecrets masks credentials that a card repeats, since cards are shown and

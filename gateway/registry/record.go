@@ -17,6 +17,7 @@ import (
 	"portico/gateway/card"
 	"portico/gateway/credential"
 	"portico/gateway/egress"
+	"portico/gateway/fault"
 	"portico/gateway/guardrail"
 	"portico/gateway/input"
 	"portico/gateway/remote"
@@ -153,10 +154,19 @@ func (r record) uses() []db.Used {
 	return uses
 }
 
-// setCard makes a card the one that routes calls.
+// setCard makes a card the one that routes calls. If it cannot, checkEndpoints says why.
 func (r *record) setCard(published *card.Card) {
-	r.card, r.endpoints = published, r.settings.Endpoint.Apply(published.Endpoints)
+	r.card = published
+	r.endpoints, _ = published.Endpoints(r.row.CardURL, r.settings.Endpoint)
 	r.row.Card, r.row.CardV1 = published.Published()
+}
+
+// checkEndpoints refuses an agent whose card has lost the override or the URL that made it usable.
+func (r record) checkEndpoints() error {
+	if _, err := r.card.Endpoints(r.row.CardURL, r.settings.Endpoint); err != nil {
+		return fault.Invalid("endpoint.url", "%s Set the endpoint override, or give another card.", sentence(err))
+	}
+	return nil
 }
 
 func (r record) dialects() []wire.Dialect {

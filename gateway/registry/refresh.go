@@ -1,6 +1,7 @@
 package registry
 
 import (
+	"cmp"
 	"context"
 	"slices"
 	"strings"
@@ -62,7 +63,7 @@ func (s *Service) RefreshAgent(ctx context.Context, p *access.Principal, folderK
 		next := stored
 		next.row.CardSource, next.row.CardURL, diff = SourceURL, address, card.Diff(stored.card, published)
 		next.setCard(published)
-		if err := s.checkLoop(next, "cardUrl"); err != nil {
+		if err := cmp.Or(next.checkEndpoints(), s.checkLoop(next, "cardUrl")); err != nil {
 			return plan, err
 		}
 		if err := next.confirmMove(stored, confirmed, diff); err != nil {

@@ -67,13 +67,13 @@ func (s *Service) readPasted(source *cardSource, next record, spec Spec) error {
 	if spec.CardJSON == next.row.Card && spec.CardJSONV1 == next.row.CardV1 {
 		return nil
 	}
-	pasted, err := s.parsePasted("cardJson", spec.CardJSON)
+	pasted, err := s.parsePasted("cardJson", spec.CardJSON, source.url, spec.Endpoint)
 	if err != nil {
 		return err
 	}
 	keepV1 := spec.CardJSONV1 == input.Mask
 	if !keepV1 && input.Trim(spec.CardJSONV1) != "" {
-		v1, err := s.parsePasted("cardJsonV1", spec.CardJSONV1)
+		v1, err := s.parsePasted("cardJsonV1", spec.CardJSONV1, source.url, spec.Endpoint)
 		if err != nil {
 			return err
 		}
@@ -86,11 +86,14 @@ func (s *Service) readPasted(source *cardSource, next record, spec Spec) error {
 	return nil
 }
 
-func (s *Service) parsePasted(field, text string) (*card.Card, error) {
+func (s *Service) parsePasted(field, text, cardURL string, override card.Override) (*card.Card, error) {
 	if int64(len(text)) > s.maxCardSize {
 		return nil, fault.Invalid(field, "%s", sentence(s.errCardTooLarge()))
 	}
 	pasted, err := card.Parse([]byte(text))
+	if err == nil {
+		_, err = pasted.Endpoints(cardURL, override)
+	}
 	if err != nil {
 		return nil, fault.Invalid(field, "%s", sentence(err))
 	}

@@ -39,8 +39,8 @@ type Agent struct {
 	// Destinations names where its tasks may be owned, as an [ownership.Scope] does.
 	Destinations func(now time.Time) (current, former, linked []string)
 
-	service        *Service
-	card03, card10 func() ([]byte, error)
+	service                      *Service
+	card03, card10, combinedCard func() ([]byte, error)
 }
 
 // Endpoint is where calls in one dialect are sent.
@@ -59,6 +59,7 @@ func (s *Service) Ready(a *Agent) *Agent {
 	}
 	a.card03 = sync.OnceValues(func() ([]byte, error) { return a.serve(wire.V03) })
 	a.card10 = sync.OnceValues(func() ([]byte, error) { return a.serve(wire.V10) })
+	a.combinedCard = sync.OnceValues(a.serveCombined)
 	return a
 }
 

@@ -1,6 +1,7 @@
 package remote
 
 import (
+	"errors"
 	"slices"
 
 	"portico/gateway/agent"
@@ -30,16 +31,33 @@ func (a *Agent) Bindings(version wire.Version) []wire.Binding {
 	return bindings
 }
 
-// Card implements [agent.Backend]. If the version is not served, the error says what to ask for.
-func (a *Agent) Card(stated wire.Version) ([]byte, error) {
-	switch version, _ := wire.ParseVersion(string(stated)); version {
-	case wire.V10:
-		return a.card10()
-	case wire.V03:
-		return a.card03()
+// Offered lists the dialects in which callers are served.
+func (a *Agent) Offered() []wire.Dialect {
+	var dialects []wire.Dialect
+	for _, version := range []wire.Version{wire.V10, wire.V03} {
+		for _, binding := range a.Bindings(version) {
+			dialects = append(dialects, wire.DialectOf(binding, version))
+		}
 	}
-	return nil, wire.Errorf(wire.CodeVersionNotSupported,
-		`A2A version %.20q is not supported. Send the header "A2A-Version: %s".`, stated, a.Dialects[0].Version())
+	return dialects
+}
+
+func (a *Agent) offers(version wire.Version) bool { return len(a.Bindings(version)) > 0 }
+
+// Card implements [agent.Backend]. With no version stated, it gives what the agent is offered in.
+// Clients of 1.0 read a 0.3 card and fall back, while those of 0.3 cannot read a 1.0 card.
+func (a *Agent) Card(stated wire.Version) ([]byte, error) {
+	switch version, known := wire.ParseVersion(string(stated)); {
+	case !known:
+		return nil, wire.Errorf(wire.CodeVersionNotSupported,
+			`A2A version %.20q is not supported. Send the header "A2A-Version: %s".`, stated, a.Dialects[0].Version())
+	case !a.offers(wire.V10), stated != "" && version == wire.V03:
+		return a.card03()
+	case !a.offers(wire.V03), version == wire.V10:
+		return a.card10()
+	default:
+		return a.combinedCard()
+	}
 }
 
 // extendedCard rewrites the agent's extended card as Card does its public one.
@@ -63,6 +81,15 @@ func (a *Agent) serve(version wire.Version) ([]byte, error) {
 	return a.Published.Serve(offer)
 }
 
+func (a *Agent) serveCombined() ([]byte, error) {
+	v03, err03 := a.offer(wire.V03)
+	v10, err10 := a.offer(wire.V10)
+	if err := errors.Join(err03, err10); err != nil {
+		return nil, err
+	}
+	return a.Published.ServeCombined(v03, v10)
+}
+
 func (a *Agent) offer(version wire.Version) (card.Offer, error) {
 	offer := card.Offer{
 		Version: version, URL: a.URL, Bindings: a.Bindings(version), Name: a.Name, Description: a.Description,
@@ -70,7 +97,7 @@ func (a *Agent) offer(version wire.Version) (card.Offer, error) {
 	}
 	if len(offer.Bindings) == 0 {
 		return offer, wire.Errorf(wire.CodeVersionNotSupported, "This agent has no endpoint for A2A version %s. "+
-			`Send the header "A2A-Version: %[2]s", or add ?A2A-Version=%[2]s to the card's URL. `+
+			`Use a client of %[2]s, which sends the header "A2A-Version: %[2]s". `+
 			"Or turn on the agent's bridge, which translates between the versions.", version, a.Dialects[0].Version())
 	}
 	for _, endpoint := range a.Endpoints {

@@ -1,6 +1,8 @@
 package console
 
 import (
+	"slices"
+
 	"github.com/labstack/echo/v4"
 
 	"portico/gateway/access"
@@ -15,7 +17,7 @@ func (h *Handler) showAgent(c echo.Context) error {
 	if err != nil {
 		return err
 	}
-	page := agents.Overview{Rights: rights, Served: map[wire.Version]string{}}
+	page := agents.Overview{Rights: rights}
 	if page.Agent, err = h.Registry.FindAgent(ctx, principal(c), folderKey(c), agentSlug(c)); err != nil {
 		return err
 	}
@@ -23,10 +25,14 @@ func (h *Handler) showAgent(c echo.Context) error {
 	if err != nil {
 		return err
 	}
-	for _, version := range []wire.Version{wire.V03, wire.V10} {
-		if len(callable.Bindings(version)) == 0 {
-			continue
-		}
+	page.Offered = callable.Offered()
+	versions := slices.DeleteFunc([]wire.Version{wire.V10, wire.V03}, func(version wire.Version) bool {
+		return len(callable.Bindings(version)) == 0
+	})
+	if len(versions) > 1 {
+		versions = slices.Insert(versions, 0, "")
+	}
+	for _, version := range versions {
 		served, err := callable.Card(version)
 		if err != nil {
 			return err
@@ -35,7 +41,8 @@ func (h *Handler) showAgent(c echo.Context) error {
 		if err != nil {
 			return err
 		}
-		page.Served[version], page.Skills = string(served), parsed.Skills
+		page.Served = append(page.Served, agents.ServedCard{Version: version, JSON: string(served)})
+		page.Skills = parsed.Skills
 	}
 	return h.render(c, agents.Page(page))
 }

@@ -111,7 +111,17 @@ func revalidate(header http.Header, r *http.Request, card *agent.Frame) {
 	header.Set("ETag", tag)
 	header.Set("Vary", "A2A-Version, Authorization")
 	header.Set("Cache-Control", "private, no-cache")
-	if strings.Contains(r.Header.Get("If-None-Match"), tag) {
+	if hasCard(r.Header, tag, card.Header.Get("Last-Modified")) {
 		card.Status, card.ContentType, card.Raw = http.StatusNotModified, "", nil
 	}
+}
+
+// hasCard heeds a date only if no tag is given (RFC 9110, section 13.1.3).
+func hasCard(request http.Header, tag, lastModified string) bool {
+	if tags := request.Get("If-None-Match"); tags != "" {
+		return strings.Contains(tags, tag)
+	}
+	since, sinceErr := http.ParseTime(request.Get("If-Modified-Since"))
+	modified, err := http.ParseTime(lastModified)
+	return sinceErr == nil && err == nil && !modified.After(since)
 }

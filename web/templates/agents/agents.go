@@ -37,24 +37,7 @@ func agentCrumbs(ctx context.Context, agent registry.Agent) []ui.Link {
 	return []ui.Link{listCrumb(ctx), {Label: agent.Name, Href: pageURL(ctx, agent.Slug)}}
 }
 
-// versions lists those in which the agent is served, the newer first.
-func versions(agent registry.Agent) []wire.Version {
-	var served []wire.Version
-	for _, version := range []wire.Version{wire.V10, wire.V03} {
-		for _, dialect := range agent.Dialects {
-			if agent.Bridge || dialect.Version() == version {
-				served = append(served, version)
-				break
-			}
-		}
-	}
-	return served
-}
-
-// cardURL states the version in the query, since most SDKs send no header for a card.
-func cardURL(agent registry.Agent, version wire.Version) string {
-	return agent.URL + "/.well-known/agent-card.json?" + wire.VersionHeader + "=" + string(version)
-}
+func cardURL(agent registry.Agent) string { return agent.URL + "/.well-known/agent-card.json" }
 
 var dialectLabels = map[wire.Dialect]string{
 	wire.JSONRPC10: "JSON-RPC 1.0",

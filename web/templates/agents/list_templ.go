@@ -287,13 +287,11 @@ func rows(list Listing) templ.Component {
 							}()
 						}
 						ctx = templ.InitializeContext(ctx)
-						for _, version := range versions(agent) {
-							templ_7745c5c3_Err = ui.MenuItem(ui.Action{Label: "Copy card URL (" + string(version) + ")", Icon: "copy", Copy: cardURL(agent, version)}).Render(ctx, templ_7745c5c3_Buffer)
-							if templ_7745c5c3_Err != nil {
-								return templ_7745c5c3_Err
-							}
+						templ_7745c5c3_Err = ui.MenuItem(ui.Action{Label: "Copy card URL", Icon: "copy", Copy: cardURL(agent)}).Render(ctx, templ_7745c5c3_Buffer)
+						if templ_7745c5c3_Err != nil {
+							return templ_7745c5c3_Err
 						}
-						templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 6, " <hr>")
+						templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 6, "<hr>")
 						if templ_7745c5c3_Err != nil {
 							return templ_7745c5c3_Err
 						}

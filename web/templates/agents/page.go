@@ -12,17 +12,32 @@ import (
 // Overview is what an agent's page shows.
 type Overview struct {
 	Agent registry.Agent
-	// Served holds the card of each version in which the agent is served.
-	Served map[wire.Version]string
+	// Offered are the dialects in which callers are served.
+	Offered []wire.Dialect
+	// Served holds each form of its card.
+	Served []ServedCard
 	// Skills are those of a served card.
 	Skills []card.Skill
 	Rights Rights
 }
 
+// ServedCard is what a caller gets who states a version, or none.
+type ServedCard struct {
+	Version wire.Version
+	JSON    string
+}
+
+func (c ServedCard) label() string {
+	if c.Version == "" {
+		return "No version"
+	}
+	return "A2A " + string(c.Version)
+}
+
 func (o Overview) servedTabs() []string {
 	var tabs []string
-	for _, version := range versions(o.Agent) {
-		tabs = append(tabs, "A2A "+string(version))
+	for _, served := range o.Served {
+		tabs = append(tabs, served.label())
 	}
 	return tabs
 }

@@ -117,7 +117,7 @@ func Detail(viewer Viewer, agent hosted.Agent, cards Cards) templ.Component {
 				}
 				return nil
 			})
-			templ_7745c5c3_Err = ui.Card(ui.Heading{Title: "Address", Description: "A caller needs a token of this tenant and access to this folder, for the card too."}).Render(templ.WithChildren(ctx, templ_7745c5c3_Var5), templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = ui.Card(ui.Heading{Title: "Address", Description: "A caller needs a token of this tenant and access to this folder, for the card too unless it is public."}).Render(templ.WithChildren(ctx, templ_7745c5c3_Var5), templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
@@ -153,7 +153,7 @@ func Detail(viewer Viewer, agent hosted.Agent, cards Cards) templ.Component {
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
-			templ_7745c5c3_Err = snippets.Section(agent.URL, wire.JSONRPC10).Render(ctx, templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = snippets.Section(agent.URL, wire.JSONRPC10, wire.Dialects()).Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}

@@ -6,13 +6,16 @@ import (
 	"strings"
 	"text/template"
 
+	"github.com/a-h/templ"
+
 	"portico/gateway/wire"
+	"portico/web/templates/ui"
 )
 
-//go:embed *.tmpl
+//go:embed *.tmpl recipes
 var files embed.FS
 
-var templates = template.Must(template.ParseFS(files, "*.tmpl"))
+var templates = template.Must(template.ParseFS(files, "*.tmpl", "recipes/*.tmpl"))
 
 // languages pairs each tab with its template.
 var languages = []struct{ name, file string }{
@@ -44,12 +47,18 @@ var sendRoutes = map[wire.Dialect]string{wire.REST10: "/message:send", wire.REST
 // unquoted escapes what would end a string, or start a substitution, in any of the languages.
 var unquoted = strings.NewReplacer(`"`, "%22", `'`, "%27", "`", "%60", `\`, "%5C", "$", "%24")
 
-func write(file, agentURL string, dialect wire.Dialect) (string, error) {
+func sendIn(dialect wire.Dialect, agentURL string) call {
 	dialect = wire.DialectOf(dialect.Binding(), dialect.Version())
 	before, after, _ := strings.Cut(bodies[dialect], "ID")
-	var code strings.Builder
-	err := templates.ExecuteTemplate(&code, file, call{unquoted.Replace(agentURL) + sendRoutes[dialect], dialect.Version(), before, after})
-	return strings.TrimSpace(code.String()), err
+	return call{unquoted.Replace(agentURL) + sendRoutes[dialect], dialect.Version(), before, after}
+}
+
+func code(label, file string, c call) templ.Component {
+	var text strings.Builder
+	if err := templates.ExecuteTemplate(&text, file, c); err != nil {
+		return templ.Raw("", err)
+	}
+	return ui.Code(label, strings.TrimSpace(text.String()))
 }
 
 func languageNames() []string {
