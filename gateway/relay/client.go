@@ -6,13 +6,14 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
-	"math/rand/v2"
 	"net"
 	"net/http"
 	"net/url"
 	"os"
 	"strings"
 	"time"
+
+	"github.com/cenkalti/backoff/v7"
 
 	"portico/gateway/egress"
 	"portico/gateway/fault"
@@ -22,8 +23,6 @@ import (
 
 const (
 	handshakeTimeout = 15 * time.Second
-	firstRetryDelay  = 250 * time.Millisecond
-	maxRetryDelay    = 10 * time.Second
 	// clientDrainTimeout is the default of `portico serve --drain-timeout`.
 	clientDrainTimeout = 25 * time.Second
 )
@@ -108,7 +107,11 @@ func (c *Client) Run(ctx context.Context) error {
 // stayConnected makes a new link when the last one is lost, or its replica begins to drain.
 func (c *Client) stayConnected(ctx, serving context.Context) error {
 	var last *tunnel.Link
-	for failures := 0; ctx.Err() == nil; failures++ {
+	// The pauses are spread, so that the clients of a restarted Portico do not all return at once.
+	pauses := backoff.ExponentialBackOff{
+		InitialInterval: 200 * time.Millisecond, MaxInterval: 8 * time.Second, Multiplier: 2, RandomizationFactor: 0.25,
+	}
+	for ctx.Err() == nil {
 		link, err := c.connect(ctx)
 		if errors.Is(err, errTokenRefused) {
 			return err
@@ -117,15 +120,16 @@ func (c *Client) stayConnected(ctx, serving context.Context) error {
 			began := time.Now()
 			last, err = link, c.serve(ctx, serving, link)
 			if time.Since(began) > time.Second {
-				failures = 0
+				pauses.Reset()
 			}
 		}
 		if ctx.Err() != nil {
 			break
 		}
-		delay := retryDelay(failures)
+		delay := pauses.NextBackOff()
 		if last != nil && !last.Ended() {
-			failures, delay = -1, retryDelay(0) // The draining link may end at any moment.
+			pauses.Reset() // The draining link may end at any moment.
+			delay = pauses.NextBackOff()
 			slog.Debug("Looking for another replica", "error", err)
 		} else {
 			slog.Warn("Not connected to Portico", "error", err, "retryIn", delay.Round(time.Millisecond))
@@ -136,13 +140,6 @@ func (c *Client) stayConnected(ctx, serving context.Context) error {
 		}
 	}
 	return nil //nolint:nilerr // the link ended because the client was told to stop
-}
-
-// retryDelay doubles with each failure, and is spread so that the clients of a
-// restarted Portico do not all return at once.
-func retryDelay(failures int) time.Duration {
-	ceiling := min(firstRetryDelay<<min(failures, 16), maxRetryDelay)
-	return ceiling/2 + rand.N(ceiling/2) //nolint:gosec // jitter is no secret
 }
 
 func (c *Client) connect(ctx context.Context) (*tunnel.Link, error) {

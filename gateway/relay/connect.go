@@ -45,8 +45,9 @@ func (s *Service) serveClient(w http.ResponseWriter, r *http.Request) {
 	defer link.Close()
 	link.AskOnly()
 	defer context.AfterFunc(s.draining, link.AnnounceDrain)()
-	draining, stopWatching := s.watchDrain(link.Draining())
-	defer stopWatching()
+	draining, drain := context.WithCancel(s.draining)
+	defer drain()
+	defer context.AfterFunc(link.Draining(), drain)()
 	client := &heldClient{
 		id: db.NewID(), relayID: relayID, link: link, draining: draining,
 		replicaURL: s.ownURL(r), status: introduce(r.Header),

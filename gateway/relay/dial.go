@@ -16,18 +16,20 @@ import (
 // [Service.Authorize], and the connection breaks when the folder loses its grant.
 // An empty folderID is for a grant that is not stored yet.
 func (s *Service) Dial(ctx context.Context, relayID, folderID, address string) (net.Conn, error) {
-	if folderID == "" {
-		return s.dialAnyClient(ctx, relayID, address)
-	}
-	// A read that is sent again may come after the grant has gone.
-	if err := s.authorize(ctx, folderID, relayID); err != nil {
-		return nil, fault.From(err)
+	if folderID != "" { // A read that is sent again may come after the grant has gone.
+		if err := s.authorize(ctx, folderID, relayID); err != nil {
+			return nil, fault.From(err)
+		}
 	}
 	conn, err := s.dialAnyClient(ctx, relayID, address)
 	if err != nil {
 		return nil, err
 	}
-	return s.whileGranted(conn, relayID, folderID), nil
+	relayed := relayedConn{Conn: conn}
+	if relayed.open, relayed.end = context.WithCancelCause(context.Background()); folderID != "" {
+		go s.enforceGrant(relayed, relayID, folderID)
+	}
+	return relayed, nil
 }
 
 // dialers are ways into one network. Those that will stop soon are the last resort.
@@ -90,7 +92,7 @@ func dialFirst(ctx context.Context, dialers []tunnel.DialFunc, address string) (
 		conn, err := dial(attempt, address)
 		cancel()
 		if err == nil {
-			return explainedConn{conn}, nil
+			return conn, nil
 		}
 		failures = append(failures, err)
 	}

@@ -26,7 +26,7 @@ func (s *Service) HandOver(ctx context.Context) {
 	s.beginDrain()
 	ctx, cancel := context.WithTimeout(ctx, handoverTime)
 	defer cancel()
-	for _, client := range s.held.live(func(*heldClient) bool { return true }) {
+	for _, client := range s.held.live() {
 		for ctx.Err() == nil && !client.link.Ended() && !s.servedElsewhere(ctx, client.relayID) {
 			time.Sleep(handoverPoll)
 		}
@@ -42,13 +42,3 @@ func (s *Service) servedElsewhere(ctx context.Context, relayID string) bool {
 
 // Drain waits for the calls that other replicas make through this one's clients.
 func (s *Service) Drain(ctx context.Context) { s.forwarded.Shut(ctx) }
-
-// watchDrain gives a context that ends when a client or this replica begins to stop.
-func (s *Service) watchDrain(client context.Context) (draining context.Context, stop func()) {
-	draining, drain := context.WithCancel(s.draining)
-	unwatch := context.AfterFunc(client, drain)
-	return draining, func() {
-		unwatch()
-		drain()
-	}
-}

@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"net"
 	"time"
 
 	"portico/gateway/fault"
@@ -41,27 +40,4 @@ func explainDial(err error, address string) *fault.Error {
 		return fault.New(fault.AgentUnreachable,
 			"The relay's client could not connect. Check that the server is running, and the URL's port.").Because(errors.New(label(answer.Detail)))
 	}
-}
-
-// explainedConn blames the relay, not the agent, for a link that is lost during a call.
-type explainedConn struct{ net.Conn }
-
-func (c explainedConn) NetConn() net.Conn { return c.Conn }
-
-func (c explainedConn) Read(b []byte) (int, error) {
-	n, err := c.Conn.Read(b)
-	return n, explainLoss(err)
-}
-
-func (c explainedConn) Write(b []byte) (int, error) {
-	n, err := c.Conn.Write(b)
-	return n, explainLoss(err)
-}
-
-func explainLoss(err error) error {
-	if errors.Is(err, tunnel.ErrLinkLost) {
-		return fault.New(fault.RelayOffline,
-			"The relay's client was lost during the call. The request may have arrived, so Portico did not send it again.")
-	}
-	return err
 }

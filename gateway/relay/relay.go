@@ -3,7 +3,6 @@ package relay
 import (
 	"cmp"
 	"context"
-	"errors"
 	"slices"
 
 	"portico/db"
@@ -77,12 +76,33 @@ func (s *Service) ListRelays(ctx context.Context, p *access.Principal, page chan
 	return change.NewList(relays, page, func(r Relay) string { return input.Cursor(r.Name) }), nil
 }
 
+// Concerns lists, for an administrator, the relays that are offline. One that
+// something depends on is urgent.
+func (s *Service) Concerns(ctx context.Context, p *access.Principal) ([]access.Concern, error) {
+	if !p.Admin {
+		return nil, nil
+	}
+	relays, err := s.ListRelays(ctx, p, change.Page{Limit: change.MaxPageSize})
+	var used, unused []access.Concern
+	for _, relay := range relays.Items {
+		if relay.Connected {
+			continue
+		}
+		concern := access.Concern{Subject: "Relay " + relay.Name, Problem: "It is offline. Nothing uses it yet.", Page: "/admin/relays/" + relay.ID}
+		if len(relay.Dependents) == 0 {
+			unused = append(unused, concern)
+			continue
+		}
+		concern.Problem, concern.Urgent = "No client is connected, so calls through it fail.", true
+		used = append(used, concern)
+	}
+	concerns := slices.Concat(used, unused)
+	return concerns[:min(len(concerns), access.MaxConcerns)], err
+}
+
 func (s *Service) findRow(ctx context.Context, p *access.Principal, id string) (db.Relay, error) {
 	row, err := s.DB.FindRelay(ctx, p.Tenant.ID, id)
-	if errors.Is(err, db.ErrNotFound) || errors.Is(err, db.ErrBadValue) {
-		return row, fault.New(fault.NotFound, "This tenant has no such relay.")
-	}
-	return row, err
+	return row, db.WhenAbsent(err, fault.New(fault.NotFound, "This tenant has no such relay."))
 }
 
 func (s *Service) describe(ctx context.Context, row db.Relay) (relay Relay, err error) {

@@ -29,21 +29,6 @@ func TestTicket(t *testing.T) {
 	}
 }
 
-func TestRetryDelayGrowsToALimitWithJitter(t *testing.T) {
-	for failures, ceiling := range map[int]time.Duration{0: firstRetryDelay, 3: 8 * firstRetryDelay, 1000: maxRetryDelay} {
-		seen := map[time.Duration]bool{}
-		for range 20 {
-			delay := retryDelay(failures)
-			if seen[delay] = true; delay < ceiling/2 || delay > ceiling {
-				t.Errorf("after %d failures: %s, want half of %s to all of it", failures, delay, ceiling)
-			}
-		}
-		if len(seen) == 1 {
-			t.Errorf("after %d failures the delay is always the same", failures)
-		}
-	}
-}
-
 func TestAFrozenClientLeavesTimeForTheNext(t *testing.T) {
 	ctx, cancel := context.WithTimeout(t.Context(), time.Hour)
 	defer cancel()

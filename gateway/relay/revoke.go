@@ -23,16 +23,12 @@ func (s *Service) enforceToken(ctx context.Context, link *tunnel.Link, hash toke
 	}
 }
 
-// whileGranted makes a connection break when the folder loses the relay.
-func (s *Service) whileGranted(conn net.Conn, relayID, folderID string) net.Conn {
-	open, end := context.WithCancelCause(context.Background())
-	go func() {
-		if s.awaitRefusal(open.Done(), errNotGranted, func() error { return s.authorize(open, folderID, relayID) }) {
-			end(errWithdrawn)
-			_ = conn.Close()
-		}
-	}()
-	return grantedConn{conn, open, end}
+// enforceGrant breaks the connection when the folder loses the relay.
+func (s *Service) enforceGrant(c relayedConn, relayID, folderID string) {
+	if s.awaitRefusal(c.open.Done(), errNotGranted, func() error { return s.authorize(c.open, folderID, relayID) }) {
+		c.end(errWithdrawn)
+		_ = c.Conn.Close()
+	}
 }
 
 // awaitRefusal checks now and after each change, on any replica. It is true once
@@ -55,34 +51,38 @@ func (s *Service) awaitRefusal(done <-chan struct{}, refusal error, check func()
 	}
 }
 
-// grantedConn names a withdrawn grant as the cause of its end, which could
-// otherwise pass for the end of a reply.
-type grantedConn struct {
+// relayedConn blames the relay for a lost link or a withdrawn grant, which could
+// otherwise pass for the agent's fault, or for the end of its reply.
+type relayedConn struct {
 	net.Conn
 	open context.Context
 	end  context.CancelCauseFunc
 }
 
-func (c grantedConn) NetConn() net.Conn { return c.Conn }
+func (c relayedConn) NetConn() net.Conn { return c.Conn }
 
-func (c grantedConn) Read(b []byte) (int, error) {
+func (c relayedConn) Read(b []byte) (int, error) {
 	n, err := c.Conn.Read(b)
 	return n, c.explain(err)
 }
 
-func (c grantedConn) Write(b []byte) (int, error) {
+func (c relayedConn) Write(b []byte) (int, error) {
 	n, err := c.Conn.Write(b)
 	return n, c.explain(err)
 }
 
-func (c grantedConn) Close() error {
+func (c relayedConn) Close() error {
 	c.end(nil)
 	return c.Conn.Close()
 }
 
-func (c grantedConn) explain(err error) error {
-	if err != nil && errors.Is(context.Cause(c.open), errWithdrawn) {
+func (c relayedConn) explain(err error) error {
+	switch {
+	case err != nil && errors.Is(context.Cause(c.open), errWithdrawn):
 		return errWithdrawn
+	case errors.Is(err, tunnel.ErrLinkLost):
+		return fault.New(fault.RelayOffline,
+			"The relay's client was lost during the call. The request may have arrived, so Portico did not send it again.")
 	}
 	return err
 }

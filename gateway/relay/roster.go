@@ -76,27 +76,23 @@ func (r *roster) remove(client *heldClient) {
 	r.present.Done()
 }
 
-// live lists the clients that match and whose links are open.
-func (r *roster) live(match func(*heldClient) bool) []*heldClient {
+// live lists the clients whose links are open.
+func (r *roster) live() []*heldClient {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	var found []*heldClient
-	for _, client := range r.clients {
-		if match(client) && !client.link.Ended() {
-			found = append(found, client)
-		}
-	}
-	return found
+	return slices.DeleteFunc(slices.Clone(r.clients), func(c *heldClient) bool { return c.link.Ended() })
 }
 
 func (r *roster) ofRelay(relayID string) []*heldClient {
-	return r.live(func(c *heldClient) bool { return c.relayID == relayID })
+	return slices.DeleteFunc(r.live(), func(c *heldClient) bool { return c.relayID != relayID })
 }
 
 // find gives nil for a client that is not held.
 func (r *roster) find(id string) *heldClient {
-	if found := r.live(func(c *heldClient) bool { return c.id == id }); len(found) > 0 {
-		return found[0]
+	for _, client := range r.live() {
+		if client.id == id {
+			return client
+		}
 	}
 	return nil
 }
@@ -112,7 +108,7 @@ func (r *roster) close() {
 	r.mu.Lock()
 	r.closed = true
 	r.mu.Unlock()
-	for _, client := range r.live(func(*heldClient) bool { return true }) {
+	for _, client := range r.live() {
 		client.link.Close()
 	}
 	r.present.Wait()
