@@ -10,6 +10,8 @@ import (
 	"syscall"
 
 	"github.com/alecthomas/kong"
+
+	"portico/gateway/relay"
 )
 
 // version is stamped in by a release build.
@@ -40,6 +42,18 @@ func main() {
 		kong.ConfigureHelp(kong.HelpOptions{Compact: true}),
 		kong.BindTo(ctx, (*context.Context)(nil)))
 	command.FatalIfErrorf(command.Run())
+}
+
+type relayCommand struct {
+	relay.ClientOptions `embed:""`
+}
+
+func (c *relayCommand) Run(ctx context.Context) error {
+	client, err := relay.NewClient(c.ClientOptions, currentVersion())
+	if err != nil {
+		return err
+	}
+	return client.Run(ctx)
 }
 
 // versionCommand takes the storage flags only so that scripts can pass them to every command.

@@ -2,12 +2,14 @@ package main
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"log/slog"
 	"net"
 	"os"
 	"runtime"
 
+	"portico/cmd/portico/demo"
 	"portico/gateway/socket"
 )
 
@@ -64,4 +66,34 @@ func (c *serveCommand) serve(ctx context.Context, welcome func(context.Context, 
 		fmt.Printf("Portico %s is listening on %s\n", app.Version, listening)
 		return welcome(ctx, app)
 	})
+}
+
+// serveDemo never touches the data that --data and --database name.
+func (c *serveCommand) serveDemo(ctx context.Context) error {
+	if address, err := net.ResolveTCPAddr("tcp", c.Addr); err != nil || !address.IP.IsLoopback() {
+		return errors.New("the demo prints an administrator's token, so it listens on loopback only: use an --addr such as 127.0.0.1:8080")
+	}
+	scratch, err := os.MkdirTemp("", "portico-demo")
+	if err != nil {
+		return err
+	}
+	defer os.RemoveAll(scratch)
+	c.storageFlags = storageFlags{Data: scratch}
+	return c.serve(ctx, func(ctx context.Context, app *app) error {
+		return demo.Start(ctx, &app.Services, app.egress.Exempt, os.Stdout)
+	})
+}
+
+// greet tells the operator where to go next. An installation that only apps
+// manage stores a link at every start, and must serve even when it cannot.
+func greet(ctx context.Context, app *app) error {
+	switch link, err := app.SignIn.SetUpLink(ctx); {
+	case err != nil:
+		slog.Error("No link for the first administrator: mend the storage and start again to get one", "error", err)
+	case link == "":
+		fmt.Println("Console:", app.Site.PublicURL)
+	default:
+		fmt.Println("Create the first administrator with this one-time link:", link)
+	}
+	return nil
 }

@@ -3,9 +3,15 @@
 package main
 
 import (
+	"archive/tar"
+	"archive/zip"
+	"bytes"
+	"compress/gzip"
 	"crypto/sha256"
+	"errors"
 	"flag"
 	"fmt"
+	"io/fs"
 	"log"
 	"os"
 	"os/exec"
@@ -92,4 +98,19 @@ func (t target) goCommand(args ...string) (string, error) {
 	command.Stderr = os.Stderr
 	output, err := command.Output()
 	return strings.TrimSpace(string(output)), err
+}
+
+func tarballOf(files fs.FS) ([]byte, error) {
+	var packed bytes.Buffer
+	compressor := gzip.NewWriter(&packed)
+	archive := tar.NewWriter(compressor)
+	err := errors.Join(archive.AddFS(files), archive.Close(), compressor.Close())
+	return packed.Bytes(), err
+}
+
+func zipOf(files fs.FS) ([]byte, error) {
+	var packed bytes.Buffer
+	archive := zip.NewWriter(&packed)
+	err := errors.Join(archive.AddFS(files), archive.Close())
+	return packed.Bytes(), err
 }

@@ -76,3 +76,10 @@ func New(options Options, deps Deps) (*Service, error) {
 	s.operator = s.newOperatorPool()
 	return s, nil
 }
+
+// Roots are the authorities to trust, for a client that cannot send through
+// this package. Nil means the system's alone.
+func (s *Service) Roots() *x509.CertPool { return s.roots }
+
+// Proxied reports whether the operator wants requests to u to take the proxy.
+func (s *Service) Proxied(u *url.URL) bool { return s.proxy.carries(u) }

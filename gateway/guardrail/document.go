@@ -128,16 +128,6 @@ func (p *part) json() []byte {
 
 func (d *document) isTask() bool { return d.tasks > 0 }
 
-func (d *document) allParts(yield func(*part) bool) {
-	for _, passage := range d.passages {
-		for _, p := range passage.parts {
-			if !yield(p) {
-				return
-			}
-		}
-	}
-}
-
 func (d *document) agentsTextLength() (length int) {
 	for _, p := range d.passages {
 		if !p.isUsers() {
@@ -150,9 +140,11 @@ func (d *document) agentsTextLength() (length int) {
 // render returns the body with its changes made, and every other byte as it was.
 func (d *document) render() []byte {
 	edits := d.edits
-	for p := range d.allParts {
-		if misread := p.guessed && *d.encodesOnce; !misread && !bytes.Equal(p.text, p.original) {
-			edits = append(edits, edit{p.start, p.end, p.json()})
+	for _, passage := range d.passages {
+		for _, p := range passage.parts {
+			if misread := p.guessed && *d.encodesOnce; !misread && !bytes.Equal(p.text, p.original) {
+				edits = append(edits, edit{p.start, p.end, p.json()})
+			}
 		}
 	}
 	if len(edits) == 0 {

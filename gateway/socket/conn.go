@@ -1,3 +1,5 @@
+// Package socket keeps connections below the process's descriptor limit, and
+// makes their reads and writes cheaper where the system allows it.
 package socket
 
 import (
@@ -140,5 +142,19 @@ func (c *Conn) leaveIdle() {
 	if c.idleEntry != nil {
 		c.idleList().Remove(c.idleEntry)
 		c.idleEntry = nil
+	}
+}
+
+// Find looks for a T among a connection and those that it wraps, as TLS does.
+func Find[T any](conn net.Conn) (found T, ok bool) {
+	for {
+		if found, ok = conn.(T); ok {
+			return found, true
+		}
+		wrapper, wraps := conn.(interface{ NetConn() net.Conn })
+		if !wraps {
+			return found, false
+		}
+		conn = wrapper.NetConn()
 	}
 }

@@ -5,7 +5,6 @@ import (
 	"encoding/csv"
 	"encoding/json"
 	"io"
-	"iter"
 	"strings"
 	"time"
 	"unicode"
@@ -22,7 +21,8 @@ type Export struct {
 	Write             func(io.Writer) error
 }
 
-type auditEntries = iter.Seq2[AuditEntry, error]
+// auditEntries gives each entry to write, until that or the database fails.
+type auditEntries func(write func(AuditEntry) error) error
 
 // ExportAudit gives all that ListAudit would, as "jsonl" or "csv".
 func (s *Service) ExportAudit(ctx context.Context, p *access.Principal, f AuditFilter, format string) (Export, error) {
@@ -33,62 +33,47 @@ func (s *Service) ExportAudit(ctx context.Context, p *access.Principal, f AuditF
 	name, entries := "audit-"+time.Now().UTC().Format(time.DateOnly), s.everyAuditEntry(ctx, q)
 	switch strings.ToLower(format) {
 	case "", "jsonl":
-		return Export{name + ".jsonl", "application/jsonl", func(w io.Writer) error { return writeJSONLines(w, entries) }}, nil
+		return Export{name + ".jsonl", "application/jsonl", entries.writeJSONLines}, nil
 	case "csv":
-		return Export{name + ".csv", "text/csv; charset=utf-8", func(w io.Writer) error { return writeCSV(w, entries) }}, nil
+		return Export{name + ".csv", "text/csv; charset=utf-8", entries.writeCSV}, nil
 	}
 	return Export{}, fault.Invalid("format", "The format must be jsonl or csv.")
 }
 
 func (s *Service) everyAuditEntry(ctx context.Context, q db.AuditQuery) auditEntries {
-	return func(yield func(AuditEntry, error) bool) {
+	return func(write func(AuditEntry) error) error {
 		for {
 			entries, err := s.auditEntries(ctx, q, change.MaxPageSize)
-			if err != nil {
-				yield(AuditEntry{}, err)
-				return
-			}
 			for _, entry := range entries {
-				if q.Before = int64(entry.ID); !yield(entry, nil) {
-					return
+				if q.Before = int64(entry.ID); err == nil {
+					err = write(entry)
 				}
 			}
-			if len(entries) < change.MaxPageSize {
-				return
+			if err != nil || len(entries) < change.MaxPageSize {
+				return err
 			}
 		}
 	}
 }
 
-func writeJSONLines(w io.Writer, entries auditEntries) error {
+func (each auditEntries) writeJSONLines(w io.Writer) error {
 	encoder := json.NewEncoder(w)
-	for entry, err := range entries {
-		if err != nil {
-			return err
-		}
-		if err := encoder.Encode(entry); err != nil {
-			return err
-		}
-	}
-	return nil
+	return each(func(entry AuditEntry) error { return encoder.Encode(entry) })
 }
 
-func writeCSV(w io.Writer, entries auditEntries) error {
+func (each auditEntries) writeCSV(w io.Writer) error {
 	table := csv.NewWriter(w)
 	if err := table.Write([]string{"at", "actor", "actorId", "action", "object", "folderName", "folderKey", "before", "after"}); err != nil {
 		return err
 	}
-	for e, err := range entries {
-		if err != nil {
-			return err
-		}
+	if err := each(func(e AuditEntry) error {
 		cells := []string{e.At.Format(time.RFC3339Nano), e.Actor, e.ActorID, e.Action, e.Object, e.FolderName, e.FolderKey, string(e.Before), string(e.After)}
 		for i, cell := range cells {
 			cells[i] = asText(cell)
 		}
-		if err := table.Write(cells); err != nil {
-			return err
-		}
+		return table.Write(cells)
+	}); err != nil {
+		return err
 	}
 	table.Flush()
 	return table.Error()

@@ -12,9 +12,11 @@ import (
 
 // NewSpan continues the trace that a caller's traceparent names, or starts one.
 func NewSpan(header http.Header) SpanContext {
-	ctx := propagation.TraceContext{}.Extract(context.Background(), propagation.HeaderCarrier(header))
-	if parent := oteltrace.SpanContextFromContext(ctx); parent.IsValid() {
-		return SpanContext{TraceID: parent.TraceID(), SpanID: parent.SpanID(), Sampled: parent.IsSampled()}.Child()
+	if header["Traceparent"] != nil { // The usual call has none, and is spared the propagator's allocations.
+		ctx := propagation.TraceContext{}.Extract(context.Background(), propagation.HeaderCarrier(header))
+		if parent := oteltrace.SpanContextFromContext(ctx); parent.IsValid() {
+			return SpanContext{TraceID: parent.TraceID(), SpanID: parent.SpanID(), Sampled: parent.IsSampled()}.Child()
+		}
 	}
 	root := SpanContext{Sampled: true}
 	randomize(root.TraceID[:8])

@@ -3,6 +3,8 @@ package trace
 import (
 	"cmp"
 	"context"
+	"maps"
+	"math"
 	"slices"
 	"time"
 
@@ -94,7 +96,7 @@ func (s *Service) Overview(ctx context.Context, p *access.Principal, f OverviewF
 	if err != nil {
 		return Overview{}, err
 	}
-	overview := Overview{Range: r, Subject: subjectOf(rows), Bars: barsOf(rows, r, q.Since.Time)}
+	overview := Overview{Range: r, Subject: subjectOf(rows, everyRow), Bars: barsOf(rows, r, q.Since.Time)}
 	if f.AgentID != "" || f.CallerID != "" {
 		return overview, nil
 	}
@@ -127,7 +129,7 @@ func (s *Service) busiest(ctx context.Context, q db.RollupQuery, kind string) (s
 	}
 	rows, err := s.DB.ListRollups(ctx, q)
 	for _, id := range q.SubjectIDs {
-		subjects = append(subjects, subjectOf(rowsWhere(rows, func(row db.Rollup) bool { return row.SubjectID == id })))
+		subjects = append(subjects, subjectOf(rows, func(row db.Rollup) bool { return row.SubjectID == id }))
 	}
 	return subjects, err
 }
@@ -136,31 +138,27 @@ func (s *Service) busiest(ctx context.Context, q db.RollupQuery, kind string) (s
 func (s *Service) RecentlyLost(ctx context.Context) (int64, error) {
 	unsaved := s.Lost() - s.rollups.lostSaved.Load()
 	rows, err := s.DB.ListRollups(ctx, db.RollupQuery{Kind: lostTraces, Width: lastDay.Width, Since: db.At(lastDay.start(time.Now()))})
-	return unsaved + subjectOf(rows).Calls, err
+	return unsaved + subjectOf(rows, everyRow).Calls, err
 }
 
 func barsOf(rows []db.Rollup, r Range, start time.Time) []Bar {
 	bars := make([]Bar, r.Bars)
 	for i := range bars {
 		at := start.Add(time.Duration(i) * r.Width)
-		bars[i] = Bar{StartsAt: at, Totals: subjectOf(rowsWhere(rows, func(row db.Rollup) bool { return row.StartsAt.Equal(at) })).Totals}
+		bars[i] = Bar{StartsAt: at, Totals: subjectOf(rows, func(row db.Rollup) bool { return row.StartsAt.Equal(at) }).Totals}
 	}
 	return bars
 }
 
-func rowsWhere(rows []db.Rollup, wanted func(db.Rollup) bool) (matches []db.Rollup) {
-	for _, row := range rows {
-		if wanted(row) {
-			matches = append(matches, row)
-		}
-	}
-	return matches
-}
+func everyRow(db.Rollup) bool { return true }
 
-// subjectOf adds rows up, under the newest one's name.
-func subjectOf(rows []db.Rollup) (sum Subject) {
+// subjectOf adds the wanted rows up, under the newest one's name.
+func subjectOf(rows []db.Rollup, wanted func(db.Rollup) bool) (sum Subject) {
 	latencies := histogram{}
 	for _, row := range rows {
+		if !wanted(row) {
+			continue
+		}
 		sum.ID, sum.Name = row.SubjectID, row.Name
 		sum.Calls += row.Calls
 		sum.Failures += row.Failures
@@ -170,4 +168,28 @@ func subjectOf(rows []db.Rollup) (sum Subject) {
 	}
 	sum.P50, sum.P95, sum.P99 = latencies.percentile(0.5), latencies.percentile(0.95), latencies.percentile(0.99)
 	return sum
+}
+
+// binsPerDoubling makes a percentile true to within a tenth.
+const binsPerDoubling = 4
+
+// histogram counts calls by the bin of their latency. Unlike percentiles, histograms add up.
+type histogram map[int]int64
+
+func binOf(latency time.Duration) int {
+	return int(math.Round(binsPerDoubling * math.Log2(float64(max(latency.Microseconds(), 1)))))
+}
+
+// percentile is the latency that this share of the calls stayed within, in microseconds.
+func (h histogram) percentile(share float64) int64 {
+	var total, seen int64
+	for _, count := range h {
+		total += count
+	}
+	for _, bin := range slices.Sorted(maps.Keys(h)) {
+		if seen += h[bin]; float64(seen) >= share*float64(total) {
+			return int64(math.Round(math.Exp2(float64(bin) / binsPerDoubling)))
+		}
+	}
+	return 0
 }

@@ -27,6 +27,9 @@ const (
 var errNoTrace = fault.New(fault.NotFound,
 	"There is no trace with that id that you may see. A trace appears a moment after its call ends, and goes when its retention is up.")
 
+var errNoContent = fault.New(fault.NotFound,
+	"This call's content was not captured. Turn capture on in the agent's settings to keep that of later calls.")
+
 // Trace is a record as its reader may see it.
 type Trace struct {
 	Record
@@ -104,10 +107,8 @@ func (s *Service) ReadContent(ctx context.Context, p *access.Principal, callID s
 		return content, fault.New(fault.PermissionDenied, "You need %s in this call's folder. Ask one of its administrators.", access.TracesViewContent)
 	}
 	stored, err := s.DB.FindTraceContent(ctx, int64(trace.ID))
-	if errors.Is(err, db.ErrNotFound) {
-		return content, fault.New(fault.NotFound, "This call's content was not captured. Turn capture on in the agent's settings to keep that of later calls.")
-	} else if err != nil {
-		return content, err
+	if err != nil {
+		return content, db.WhenAbsent(err, errNoContent)
 	}
 	entry := change.Entry{TenantID: trace.TenantID, FolderID: trace.FolderID, Action: "trace.view-content", Object: trace.ID.String()}
 	if err := s.Hub.Audit(ctx, p.Actor(), entry); err != nil {
@@ -127,10 +128,8 @@ func (s *Service) findTrace(ctx context.Context, p *access.Principal, callID str
 		return Trace{}, scope, errNoTrace
 	}
 	row, err := s.DB.FindTrace(ctx, scope, int64(id))
-	if errors.Is(err, db.ErrNotFound) {
-		return Trace{}, scope, errNoTrace
-	} else if err != nil {
-		return Trace{}, scope, err
+	if err != nil {
+		return Trace{}, scope, db.WhenAbsent(err, errNoTrace)
 	}
 	trace, err := traceOf(row, scope)
 	trace.MayViewContent = p.Admin || slices.Contains(p.FoldersWith(access.TracesViewContent), row.FolderID)

@@ -50,7 +50,7 @@ func (s *Service) UpdateRetention(ctx context.Context, p *access.Principal, in R
 		if err := checkRetention(after); err != nil {
 			return change.Entry{}, err
 		}
-		db.AfterCommit(ctx, s.askForPruning)
+		db.AfterCommit(ctx, func() { signal(s.retentionChanged) })
 		entry := change.Entry{TenantID: p.Tenant.ID, Action: "trace-retention.update", Object: p.Tenant.Name, Before: before, After: after}
 		return entry, s.DB.SetTraceRetention(ctx, p.Tenant.ID, after)
 	})
@@ -74,13 +74,6 @@ func (s *Service) retentionOf(ctx context.Context, tenantID string) (Retention, 
 		return Retention{Days: s.options.TraceDays, MaxCount: s.options.TraceMaxCount}, nil
 	}
 	return retention, err
-}
-
-func (s *Service) askForPruning() {
-	select {
-	case s.retentionChanged <- struct{}{}:
-	default:
-	}
 }
 
 func (s *Service) pruneOnChange(ctx context.Context) {

@@ -1,7 +1,6 @@
 package trace
 
 import (
-	"math/rand/v2"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -60,10 +59,8 @@ type tally struct {
 }
 
 func newRollups(store *db.DB) *rollups {
-	r := &rollups{db: store, processID: rand.Int64(), unsaved: map[rowKey]db.Rollup{}} //nolint:gosec // Not a secret.
-	for _, each := range Ranges {
-		r.intervals = append(r.intervals, newInterval(each.Width, time.Now()))
-	}
+	r := &rollups{db: store, unsaved: map[rowKey]db.Rollup{}}
+	r.startOver(time.Now())
 	return r
 }
 

@@ -77,11 +77,11 @@ func (r *rollups) collect(now time.Time, lost int64) {
 	}
 }
 
-// startOver follows a clock that was set back. The new id keeps the totals that
-// this process stored for the same intervals before.
+// startOver begins every interval, at first and after a clock that was set back. The new
+// id keeps the totals that this process stored for the same intervals before.
 func (r *rollups) startOver(now time.Time) {
-	r.processID = rand.Int64() //nolint:gosec // Not a secret.
-	for i, v := range r.intervals {
-		r.intervals[i] = newInterval(v.width, now)
+	r.processID, r.intervals = rand.Int64(), nil //nolint:gosec // Not a secret.
+	for _, each := range Ranges {
+		r.intervals = append(r.intervals, newInterval(each.Width, now))
 	}
 }

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"log/slog"
+	"regexp"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -178,3 +179,11 @@ func storable(text string) string {
 	}
 	return strings.ToValidUTF8(strings.ReplaceAll(text[:min(len(text), maxField)], "\x00", ""), "")
 }
+
+// quotation also matches a quote that was cut short, and the rest of an HTTP parser's
+// complaint about a line, which it does not always put in quotes.
+var quotation = regexp.MustCompile(`(?s)"(\\.|[^"\\])*("|\\?$)|(malformed (MIME header|HTTP)[a-z :]*:) .*`)
+
+// WithoutQuotes takes out of an error's text what it quotes of a request or a reply.
+// Parsers quote what they could not read, and that may be message content.
+func WithoutQuotes(text string) string { return quotation.ReplaceAllString(text, `$3"…"`) }

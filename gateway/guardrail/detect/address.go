@@ -3,6 +3,7 @@ package detect
 import (
 	"bytes"
 	"net/netip"
+	"slices"
 )
 
 const (
@@ -39,12 +40,7 @@ func matchIPv4(c *cursor, start int) (int, int) {
 }
 
 func isVersion(c *cursor, start int) bool {
-	for _, label := range versionLabels {
-		if c.hasFold(start-len(label), label) {
-			return true
-		}
-	}
-	return false
+	return slices.ContainsFunc(versionLabels, func(label string) bool { return c.hasFold(start-len(label), label) })
 }
 
 func matchIPv6(c *cursor, start int) (int, int) {

@@ -1,5 +1,7 @@
 package detect
 
+import "slices"
+
 const (
 	maxGroups = 8
 	maxDigits = 19
@@ -62,15 +64,7 @@ func endsNumber(c *cursor, i int) bool {
 }
 
 func shaped(groups []group, sizes ...uint8) bool {
-	if len(groups) != len(sizes) {
-		return false
-	}
-	for i, size := range sizes {
-		if groups[i].size != size {
-			return false
-		}
-	}
-	return true
+	return slices.EqualFunc(groups, sizes, func(g group, size uint8) bool { return g.size == size })
 }
 
 // evenlySeparated reports whether one separator stands between all the groups.

@@ -21,6 +21,24 @@ import (
 // maxFileSize is the most that the API takes in one request.
 const maxFileSize = 8 << 20
 
+// exportCommand prints a tenant's configuration.
+type exportCommand struct {
+	clientFlags `embed:""`
+}
+
+func (c *exportCommand) Run(ctx context.Context) error {
+	var doc manifest.Document
+	if err := c.callAPI(ctx, http.MethodGet, "/configuration", nil, &doc); err != nil {
+		return err
+	}
+	text, err := yamlfile.Write(&doc)
+	if err != nil {
+		return err
+	}
+	_, err = os.Stdout.Write(text)
+	return err
+}
+
 // applyCommand makes a tenant match a file.
 type applyCommand struct {
 	clientFlags `embed:""`
