@@ -31,6 +31,7 @@ func TestHostedTools(t *testing.T) {
 		"a tool is heard after the goodbye":        hostedToolAfterEnd,
 		"a streamed answer is gathered":            hostedStreamedAnswer,
 		"cancel stops a running tool":              hostedToolCancel,
+		"revocation cancels a tool's task":         hostedToolRevoked,
 		"a CX agent has the conversation's id":     hostedCXTool,
 		"a hosted agent is a tool":                 hostedNested,
 		"nesting and rounds are bounded":           hostedBounds,
@@ -229,14 +230,28 @@ func hostedStreamedAnswer(t *testing.T, r *fixtures.HostedRig) {
 	}), nil, nil).Say("peer:Hi").Is(fixtures.HostedReply, "Hello")
 }
 
-func hostedToolCancel(t *testing.T, r *fixtures.HostedRig) {
-	peer := hostedPeer(t, func(serial int, _ gjson.Result) string {
+func hostedEndlessPeer(t *testing.T) *harness.Upstream {
+	return hostedPeer(t, func(serial int, _ gjson.Result) string {
 		task := hostedPeerTask("endless", "c", "WORKING", `{"text":"Busy"}`, "")
 		if serial == 1 {
 			return `{"task":` + task + `}`
 		}
 		return task
 	})
+}
+
+func hostedToolRevoked(t *testing.T, r *fixtures.HostedRig) {
+	peer := hostedEndlessPeer(t)
+	r.WithTool(peer, nil, nil).Begin("peer:Work")
+	harness.Eventually(t, "a poll", func() bool { return len(peer.Received()) > 1 })
+	r.Admin.Do(http.MethodDelete, r.Folder+"/members/"+r.Caller.ID, nil).OK()
+	harness.Eventually(t, "the remote task's cancellation", func() bool {
+		return slices.Contains(hostedSent(peer, "method"), "CancelTask")
+	})
+}
+
+func hostedToolCancel(t *testing.T, r *fixtures.HostedRig) {
+	peer := hostedEndlessPeer(t)
 	inner := r.WithTool(peer, nil, nil)
 	agent := r.Deploy(harness.JSON{"tools": []harness.JSON{{"hostedAgent": inner.ReleaseID, "name": "inner"}}}).RelayTools()
 	stream, id := agent.Begin("inner:peer:Work")

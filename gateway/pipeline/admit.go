@@ -28,9 +28,12 @@ func (c *call) authenticate() (err error) {
 	if err := c.deps.Hub.Current(c.Record.StartedAt); err != nil {
 		return err
 	}
-	if known := c.caller.Principal; known != nil {
+	switch known := c.caller.Principal; {
+	case c.caller.abandons:
+		c.Principal = known
+	case known != nil:
 		c.Principal, err = c.deps.Access.Renew(c.ctx, known)
-	} else {
+	default:
 		c.Principal, err = c.deps.Access.Authenticate(c.ctx, c.caller.Org, c.caller.Tenant, c.caller.Authorization)
 	}
 	if c.in.WantsCard && fault.Is(err, fault.Unauthenticated) {

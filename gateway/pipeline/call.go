@@ -10,6 +10,7 @@ import (
 	"portico/gateway/access"
 	"portico/gateway/agent"
 	"portico/gateway/egress"
+	"portico/gateway/fault"
 	"portico/gateway/guardrail"
 	"portico/gateway/limit"
 	"portico/gateway/trace"
@@ -40,6 +41,10 @@ type Caller struct {
 	// Writer is interrupted if it holds a frame for long while others wait for memory.
 	// Without one, the call is canceled.
 	Writer limit.Interrupter
+
+	// abandons is set for the cancel of a task that a parent call began and no longer waits for.
+	// The principal counts as it was then: losing access must not leave its work running.
+	abandons bool
 }
 
 // Request is a request whose body is unread: nothing is read for a stranger. See [NewRequest].
@@ -85,7 +90,8 @@ type call struct {
 	// settled is set once the caller has been told that its task is at rest, and may hang up.
 	settled bool
 	// left is set once the caller takes no more frames.
-	left bool
+	left     bool
+	recorded bool
 }
 
 func (c *call) begin() {
@@ -106,8 +112,12 @@ func (c *call) begin() {
 }
 
 func (c *call) release() {
+	if !c.recorded { // A step or the caller has panicked.
+		c.Record.Outcome, c.Record.Reason = trace.Failed, string(fault.Internal)
+		c.record()
+	}
 	c.Cancel(nil)
-	c.Memory.EndDelivery() // The caller may have panicked.
+	c.Memory.EndDelivery()
 	c.DropRequest()
 	c.Memory.Release()
 	if c.closeStream != nil {

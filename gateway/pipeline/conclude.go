@@ -61,6 +61,7 @@ func storageUnavailable(cause error, contacted bool) error {
 }
 
 func (c *call) record() {
+	c.recorded = true
 	r := c.Record
 	r.Outcome, r.Timings.End = cmp.Or(r.Outcome, trace.OK), r.Elapsed()
 	r.Guardrails, r.GuardrailsRead = c.report.Hits, c.report.Read()

@@ -244,3 +244,50 @@ func TestOnlyAPollThatFindsNewsIsRecorded(t *testing.T) {
 		}
 	}
 }
+
+func TestOnlyANestedCancelOutlivesItsCallersAccess(t *testing.T) {
+	nested := Caller{Principal: ada, FollowUp: true, Parent: agent.Parent{ID: 1}}
+	cancel := &a2a.CancelTaskRequest{ID: "t"}
+	for name, test := range map[string]struct {
+		caller    Caller
+		operation wire.Operation
+		params    any
+		sent      bool
+	}{
+		"a tool's cancel":   {nested, wire.CancelTask, cancel, true},
+		"a tool's poll":     {nested, wire.GetTask, &a2a.GetTaskRequest{ID: "t"}, false},
+		"a person's cancel": {Caller{Principal: ada, FollowUp: true}, wire.CancelTask, cancel, false},
+	} {
+		r := newRig(t, task("canceled"))
+		r.fail["authenticate"] = fault.New(fault.Unauthenticated, "Revoked.")
+		_, err := r.Ask(t.Context(), test.caller, billing, test.operation, test.params)
+		if (err == nil) != test.sent || (r.sent != "") != test.sent {
+			t.Errorf("%s: got %v, and the agent was sent %q", name, err, r.sent)
+		}
+	}
+}
+
+func TestAPanicIsTraced(t *testing.T) {
+	r := newRig(t, reply("paid"))
+	r.render = func(*agent.Frame) error { panic("a bug") }
+	defer func() {
+		if recover() == nil || len(r.records) != 1 || r.records[0].Outcome != trace.Failed {
+			t.Errorf("the traces are %+v", r.records)
+		}
+	}()
+	_, _ = r.drain("hello")
+}
+
+func TestAskThatStopsAtItsAnswerIsNotTracedAsCanceled(t *testing.T) {
+	for want, events := range map[trace.Outcome][]string{
+		trace.OK:         {reply("paid"), ""},
+		trace.AgentError: {task("working"), `{"jsonrpc":"2.0","id":"1","error":{"code":-32603,"message":"No."}}`},
+	} {
+		r := newRig(t, events...)
+		r.streams = true
+		_, err := r.Ask(t.Context(), Caller{Principal: ada}, billing, wire.SendMessage, message("hello"))
+		if got := r.records[0].Outcome; got != want {
+			t.Errorf("the outcome is %s after %v, want %s", got, err, want)
+		}
+	}
+}

@@ -31,7 +31,11 @@ func (c *call) passPiece(f *agent.Frame) (err error) {
 		c.Record.Timings.FirstEvent = c.Record.Elapsed()
 	}
 	err = c.pass(f)
-	c.settled = err == nil && f.Summary.State != "" && !f.Summary.InProgress()
+	atRest := f.Summary.State != "" && !f.Summary.InProgress()
+	if c.settled = err == nil && atRest; c.left && c.caller.Writer == nil {
+		// No write has failed: this caller took the event, and needs none after an error or a lone message.
+		c.settled = atRest || f.Summary.ErrorCode != 0 || c.Record.TaskID == ""
+	}
 	return err
 }
 

@@ -83,6 +83,7 @@ func (p *Pipeline) decode(
 	ctx context.Context, caller Caller, to Address, operation wire.Operation, params any,
 	yield func(result any, streamed int, err error) bool,
 ) {
+	caller.abandons = caller.Parent.ID != 0 && caller.FollowUp && operation == wire.CancelTask
 	dialect := p.dialectOf(ctx, caller.Principal, to, operation)
 	out, err := wire.EncodeRequest(dialect, operation, nil, params, "")
 	if err != nil {
