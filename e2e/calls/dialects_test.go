@@ -65,7 +65,7 @@ func restPassesThrough(t *testing.T, s fixtures.DialectScene) {
 func tenantIsHiddenAndPutBack(t *testing.T, s fixtures.DialectScene) {
 	up := fixtures.DialectUpstream(t, `{"jsonrpc":"2.0","id":7,"result":{"tenant":"acme-7","taskId":"t1","id":"p1","url":"u"}}`)
 	register := func(binding string) string {
-		return s.Admin.Register(s.Folder, up, harness.JSON{"cardJson": dialectCard(up.URL+"/a", binding, "acme-7"), "sharedTasks": true, "bridge": true}).URL
+		return s.Admin.Register(s.Folder, up, harness.JSON{"cardJson": harness.OfferingPush(dialectCard(up.URL+"/a", binding, "acme-7")), "sharedTasks": true, "bridge": true}).URL
 	}
 	rpc, rest := register("JSONRPC"), register("HTTP+JSON")
 	s.Caller.Get(rpc, "A2A-Version", "1.0").OK().Lacks("acme-7")
@@ -102,7 +102,9 @@ func extendedCardsAreRewritten(t *testing.T, s fixtures.DialectScene) {
 func pushNeedsAListedOrigin(t *testing.T, s fixtures.DialectScene) {
 	up := fixtures.DialectUpstream(t, `{"jsonrpc":"2.0","id":7,"result":{}}`)
 	fields := func() harness.JSON {
-		return harness.JSON{"sharedTasks": true, "pushOrigins": []string{"https://hooks.example"}}
+		return harness.JSON{
+			"cardJson": harness.OfferingPush(up.Card()), "sharedTasks": true, "pushOrigins": []string{"https://hooks.example"},
+		}
 	}
 	rpc, rest := s.Register(up, "jsonrpc-0.3", fields()), s.Register(up, "rest-0.3", fields())
 	forms := [][2]string{

@@ -19,8 +19,10 @@ func bridgedSend(part string) string {
 	return `{"jsonrpc":"2.0","id":1,"method":"SendMessage","params":{"message":{"messageId":"m","role":"ROLE_USER","parts":[` + part + `]}}}`
 }
 
-func manyNumbers(count int) string {
-	return `{"kind":"data","data":{"rows":[` + strings.Repeat("1,", count) + `1]}}`
+// manyParts has about that many tokens, none of them in data, which the bridge would not decode.
+func manyParts(tokens int) string {
+	const part = `{"kind":"text","text":"rows"}`
+	return strings.Repeat(part+",", tokens/6) + part
 }
 
 func replyOf(part string) string {
@@ -47,9 +49,10 @@ func TestRewritingLargeRequestsStaysWithinTheBudget(t *testing.T) {
 		callers, each int
 		settings      harness.JSON
 	}{
-		"redacted":        {fixtures.SendParts(`{"kind":"text",` + text + `}`), 5, 20, fixtures.GuardrailList(fixtures.GuardrailRule("pii", "redact"))},
-		"translated":      {bridgedSend(`{` + text + `}`), 5, 20, harness.JSON{}},
-		"translated data": {bridgedSend(`{"data":{"rows":[` + strings.Repeat(`{"n":1},`, wire.MaxTokens/4-20) + `1]}}`), 10, 10, harness.JSON{}},
+		"redacted":         {fixtures.SendParts(`{"kind":"text",` + text + `}`), 5, 20, fixtures.GuardrailList(fixtures.GuardrailRule("pii", "redact"))},
+		"translated":       {bridgedSend(`{` + text + `}`), 5, 20, harness.JSON{}},
+		"translated parts": {bridgedSend(manyParts(wire.MaxTokens - 100)), 10, 10, harness.JSON{}},
+		"translated data":  {bridgedSend(`{"data":{"rows":[` + strings.Repeat(`{"n":1},`, wire.MaxTokens/4-20) + `1]}}`), 10, 10, harness.JSON{}},
 	} {
 		t.Run(name, func(t *testing.T) {
 			p := harness.Start(t, harness.Config{Args: []string{"--caller-timeout=5m"}})
@@ -108,7 +111,7 @@ func TestABodyOfTooManyValuesIsNotDecoded(t *testing.T) {
 	t.Parallel()
 	p := harness.Start(t, harness.Config{})
 	g := fixtures.FolderScene{Client: p.Admin, FolderPath: p.Admin.Folder()}
-	rows := manyNumbers(wire.MaxTokens)
+	rows := manyParts(wire.MaxTokens)
 	var reached atomic.Bool
 	url := bridgedTo03(g, func(w http.ResponseWriter, _ *http.Request) {
 		reached.Store(true)
@@ -151,7 +154,7 @@ func TestLargeRepliesTakeTurnsWhileARequestWaits(t *testing.T) {
 			close(arrived)
 			<-release
 		}
-		harness.WriteJSON(w, replyOf(manyNumbers(wire.MaxTokens-100)))
+		harness.WriteJSON(w, replyOf(manyParts(wire.MaxTokens-100)))
 	})
 	var waiting, calls sync.WaitGroup
 	waiting.Go(func() { g.Post(url, bridgedSend(`{"text":"`+strings.Repeat("x", 20<<20)+`"}`)).OK() })

@@ -23,6 +23,7 @@ func TestOnlyReadsAreSentAgainAfterAnIdleClose(t *testing.T) {
 	r := fixtures.NewRelay(t, p)
 	r.Connect(upstream.URL)
 	for _, fields := range []harness.JSON{{"sharedTasks": true}, {"sharedTasks": true, "relayId": r.ID}} {
+		fields["cardJson"] = harness.OfferingPush(upstream.Card())
 		agent := p.Admin.Register(r.Folder, upstream, fields)
 		for method, want := range map[string]int{
 			"tasks/get": 2, "tasks/resubscribe": 2, "ListTasks": 2, "agent/getAuthenticatedExtendedCard": 2,

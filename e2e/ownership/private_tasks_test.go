@@ -53,7 +53,9 @@ var privateUses = [][2]string{
 
 func othersTasksAreNotFound(t *testing.T, s fixtures.DialectScene) {
 	up := harness.NewUpstream(t, nil)
-	url := s.Admin.Register(s.Folder, up, harness.JSON{"bridge": true, "pushOrigins": []string{"https://hooks.example"}}).URL
+	url := s.Admin.Register(s.Folder, up, harness.JSON{
+		"cardJson": harness.OfferingPush(up.Card()), "bridge": true, "pushOrigins": []string{"https://hooks.example"},
+	}).URL
 	made := s.Caller.Send(url, "secret").OK()
 	task, context := made.Text("result.id"), made.Text("result.contextId")
 	other := s.Admin.App(s.Folder, "folder-administrator")

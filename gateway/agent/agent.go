@@ -25,7 +25,9 @@ type Agent struct {
 	Dialects []wire.Dialect
 	// AnyDialect says that it is served in the others too.
 	AnyDialect bool
-	Backend    Backend
+	// NoPush, if set, answers every request for push notifications.
+	NoPush  error
+	Backend Backend
 }
 
 // Backend is what differs between the kinds of agent. Errors are a *fault.Error,

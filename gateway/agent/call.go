@@ -22,6 +22,8 @@ type Call struct {
 	Folder    *access.Folder
 	Request   *wire.Request
 	Header    http.Header
+	// Session holds the conversation headers that the agent has given this caller. It may be nil.
+	Session http.Header
 	// StatedVersion is the caller's A2A-Version, unparsed, or empty.
 	StatedVersion wire.Version
 	// AllowPersonal, if set, is asked before the principal's own connection is used.
@@ -36,8 +38,9 @@ type Call struct {
 	// Cancel ends the call. The caller is told the cause.
 	Cancel context.CancelCauseFunc
 
-	// Decodes is set by a backend that will decode the request, which takes more memory.
-	Decodes bool
+	// Decodes is set by a backend that will decode the request, which takes more memory,
+	// and Translates by one that will decode all but its data and metadata.
+	Decodes, Translates bool
 	// Secrets are those that the backend has sent. They are kept off the trace.
 	Secrets []string
 }

@@ -88,6 +88,7 @@ func (f *Frame) Payloads() iter.Seq[[]byte] {
 }
 
 // Decode reads one of the frame's payloads, as a type that [wire.DecodeResult] gives.
+// An event that says nothing is nil.
 // An agent's A2A error is a *wire.Error, which never passes for a refusal of Portico's.
 func (f *Frame) Decode(payload []byte) (any, error) {
 	switch told, request := wire.DecodeError(payload), f.call.Request; {
@@ -96,7 +97,7 @@ func (f *Frame) Decode(payload []byte) (any, error) {
 	case f.Status >= http.StatusMultipleChoices:
 		return nil, BadResponse("The agent answered with HTTP %d.", f.Status)
 	case f.IsEventStream():
-		return wire.DecodeEvent(request.Spoken, payload)
+		return wire.DecodeStreamEvent(request.Spoken, payload)
 	default:
 		return wire.DecodeResult(request.Spoken, request.Operation, payload)
 	}

@@ -18,7 +18,8 @@ var (
 
 // Reserve charges the budget for the copies that screening and decoding make of the request.
 func (c *Call) Reserve(screens bool) error {
-	if c.Memory.Rewriting.Grow(rewritingSize(c.Request.Body, c.Decodes, screens), &c.Memory.Request) != nil {
+	size := rewritingSize(c.Request.Body, tokenCounter(c.Decodes, c.Translates), screens)
+	if c.Memory.Rewriting.Grow(size, &c.Memory.Request) != nil {
 		c.DropRequest()
 		return ErrNoRoomForRequest
 	}
@@ -27,7 +28,7 @@ func (c *Call) Reserve(screens bool) error {
 
 // Decode gives the request as a2a-go's type, for a backend that keeps it. It takes the body's place.
 func (c *Call) Decode() (any, error) {
-	if c.Memory.Request.Grow(rewritingSize(c.Request.Body, true, false)) != nil {
+	if c.Memory.Request.Grow(rewritingSize(c.Request.Body, wire.CountTokens, false)) != nil {
 		return nil, ErrNoRoomForRequest
 	}
 	defer c.Rewritten()
@@ -54,7 +55,7 @@ func (f *Frame) Charge(ctx context.Context) error {
 
 // Reserve charges the budget for the copies that screening and rendering make of the frame.
 func (f *Frame) Reserve(ctx context.Context, screens bool) error {
-	return await(ctx, &f.call.Memory.Rewriting, rewritingSize(f.Data, f.Foreign, screens))
+	return await(ctx, &f.call.Memory.Rewriting, rewritingSize(f.Data, tokenCounter(false, f.Foreign), screens))
 }
 
 // Rewritten counts the size bytes that were made of the frame as a body, if there is
@@ -83,15 +84,26 @@ func await(ctx context.Context, share *limit.Share, size int64) error {
 	return nil
 }
 
-func rewritingSize(body []byte, decodes, screens bool) int64 {
-	if len(body) <= limit.SmallBody || !decodes && !screens {
+// tokenCounter is nil for a body that is not decoded.
+func tokenCounter(decodes, translates bool) func([]byte) int {
+	switch {
+	case decodes:
+		return wire.CountTokens
+	case translates:
+		return wire.CountBridgedTokens
+	}
+	return nil
+}
+
+func rewritingSize(body []byte, countTokens func([]byte) int, screens bool) int64 {
+	if len(body) <= limit.SmallBody || countTokens == nil && !screens {
 		return 0
 	}
 	size := rewritingCopies * int64(len(body))
-	if !decodes {
+	if countTokens == nil {
 		return size
 	}
-	if tokens := wire.CountTokens(body); tokens <= wire.MaxTokens { // More are refused, not decoded.
+	if tokens := countTokens(body); tokens <= wire.MaxTokens { // More are refused, not decoded.
 		size += limit.DecodedToken * int64(tokens)
 	}
 	return size

@@ -3,6 +3,10 @@ package guardrail
 import (
 	"encoding/json"
 	"strings"
+
+	"github.com/a2aproject/a2a-go/v2/a2a"
+
+	"portico/gateway/wire"
 )
 
 // event is what a body says about its place in a stream. Ids are raw JSON.
@@ -62,8 +66,7 @@ func isUser(role []byte) bool {
 	return name == "user" || name == "1"
 }
 
-// isRunning also knows a state by its number, as protobuf allows.
-func isRunning(state []byte) bool {
-	name := strings.TrimPrefix(strings.ToLower(strings.Trim(string(state), `"`)), "task_state_")
-	return name == "working" || name == "submitted" || name == "1" || name == "2"
+func isRunning(text []byte) bool {
+	state := wire.ParseState(strings.Trim(string(text), `"`))
+	return state == a2a.TaskStateWorking || state == a2a.TaskStateSubmitted
 }

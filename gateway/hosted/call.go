@@ -14,7 +14,7 @@ import (
 	"portico/gateway/wire"
 )
 
-var keepAlive = wire.Event{Raw: []byte(": keep-alive\n\n")}
+var keepAlive = wire.Event{Raw: []byte(wire.KeepAlive)}
 
 // backend answers in this process. It keeps conversations private itself, and needs no credentials.
 type backend struct {
@@ -36,7 +36,7 @@ func (s *Service) callableOf(d *deployed) (*agent.Agent, error) {
 	screen, err := s.Guardrail.Compile(d.folder, d.Guardrails)
 	return &agent.Agent{
 		ID: d.ID, Name: d.Name, Screen: screen, Dialects: wire.Dialects(), AnyDialect: true, Backend: backend{s, d},
-		Policy: d.Policy, Changed: d.DeployedAt,
+		NoPush: errNoPush, Policy: d.Policy, Changed: d.DeployedAt,
 	}, err
 }
 
@@ -133,9 +133,6 @@ func (c *call) answer(ctx context.Context) (any, error) {
 		return c.list(ctx, request)
 	case *a2a.CancelTaskRequest:
 		return c.cancel(ctx, request.ID)
-	}
-	if c.in.Request.Operation.IsPush() {
-		return nil, errNoPush
 	}
 	return nil, a2a.NewError(a2a.ErrUnsupportedOperation,
 		"A hosted agent has no extended card. Its public card says everything.")

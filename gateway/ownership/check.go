@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"slices"
+	"strings"
 
 	"portico/gateway/wire"
 )
@@ -23,9 +24,16 @@ func namedBy(request *wire.Request, conversations []string) named {
 	n := named{
 		tasks:     refsOf(taskKind, request.TaskIDs...),
 		contexts:  refsOf(contextKind, slices.Concat(conversations, elsewhere.Conversations)...),
-		chosen:    refsOf(taskKind, elsewhere.Tasks...),
 		bare:      refsOf(taskKind, elsewhere.Bare...),
 		mentioned: append(eitherRefs(elsewhere.Other...), refsOf(contextKind, elsewhere.Bare...)...),
+	}
+	for _, task := range refsOf(taskKind, elsewhere.Tasks...) {
+		// Only the agent can give an id with a slash: under REST it may read "ID/more" as ID.
+		if strings.Contains(task.id, "/") {
+			n.bare = append(n.bare, task)
+		} else {
+			n.chosen = append(n.chosen, task)
+		}
 	}
 	for _, id := range slices.Concat(elsewhere.Tasks, elsewhere.Bare, elsewhere.Other) {
 		if usual := canonicalID(id); usual != id { // Tasks are stored as the agent spells them.
@@ -40,6 +48,25 @@ func namedBy(request *wire.Request, conversations []string) named {
 
 func (n named) used() []ref { return slices.Concat(n.tasks, n.contexts, n.chosen) }
 
+// maxPieces is how many pieces of an id are looked up at each of its ends.
+const maxPieces = 8
+
+// piecesOf gives the tasks that an agent might take an id with slashes for. Where tasks
+// are shared, any id passes that is no one's, so none of these may be private either.
+func piecesOf(id string) []ref {
+	if !strings.Contains(id, "/") {
+		return nil
+	}
+	var pieces []ref
+	for head, tail, n := id, id, 0; n < maxPieces && strings.Contains(tail, "/"); n++ {
+		cut := strings.LastIndex(head, "/")
+		first, rest, _ := strings.Cut(tail, "/")
+		pieces = append(pieces, refsOf(taskKind, head[:cut], head[cut+1:], first, rest)...)
+		head, tail = head[:cut], rest
+	}
+	return pieces
+}
+
 // Check returns [wire.ErrTaskNotFound] unless the caller may use every task and
 // context that the request names. conversations holds the values of forwarded
 // headers that name a conversation; they count as contexts. A context that is no
@@ -49,6 +76,9 @@ func (s *Service) Check(ctx context.Context, scope Scope, request *wire.Request,
 	n := namedBy(request, conversations)
 	used := n.used()
 	all := slices.Concat(used, n.bare, n.mentioned)
+	if scope.Shared {
+		all = append(all, piecesOf(request.TaskID())...)
+	}
 	if len(all) == 0 {
 		return nil
 	}
@@ -58,14 +88,14 @@ func (s *Service) Check(ctx context.Context, scope Scope, request *wire.Request,
 	case err != nil:
 		return unavailable(err, notContacted)
 	case found.some(all, standing.isTaken):
-		return wire.ErrTaskNotFound
+		return found.whyTaken(found.those(all, standing.isTaken))
 	case scope.Shared:
 		renewals := found.those(used, func(is standing) bool { return is.isMine() && is != mine })
 		return s.claim(ctx, scope, renewals, nil, notContacted)
 	}
 	unknown := found.those(n.tasks, standing.isFree)
 	if len(unknown) > 0 && !found[sender].isMine() {
-		return wire.ErrTaskNotFound
+		return errUnknownTask
 	}
 	if err := s.checkOrphans(ctx, scope, agent, unknown); err != nil {
 		return err
@@ -87,7 +117,7 @@ func (s *Service) claim(ctx context.Context, scope Scope, refs, marks []ref, con
 	case err != nil:
 		return unavailable(err, contact)
 	case !found.allMine(refs):
-		return wire.ErrTaskNotFound
+		return errLostRace
 	}
 	return nil
 }

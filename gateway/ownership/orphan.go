@@ -41,7 +41,7 @@ func (a Agent) contextOf(taskID string) string {
 // checkOrphans passes tasks without an owner only if each is in a context of the caller's.
 func (s *Service) checkOrphans(ctx context.Context, scope Scope, agent Agent, tasks []ref) error {
 	if len(tasks) > maxUnknown {
-		return wire.ErrTaskNotFound
+		return errTooManyUnknown
 	}
 	return s.checkContexts(ctx, scope, agent, tasks, standing.isInUse)
 }
@@ -62,8 +62,12 @@ func (s *Service) checkContexts(ctx context.Context, scope Scope, agent Agent, t
 		if err != nil {
 			return unavailable(err, notContacted)
 		}
-		if !passes(found[conversation]) {
-			return wire.ErrTaskNotFound
+		switch {
+		case passes(found[conversation]):
+		case conversation.id == "":
+			return errUnknownTask
+		default:
+			return errOutsideContext
 		}
 	}
 	return nil

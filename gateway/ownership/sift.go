@@ -80,7 +80,7 @@ func (s *Service) admit(ctx context.Context, scope Scope, e entry) error {
 	case err != nil:
 		return unavailable(err, replyWithheld)
 	case e.isForeign(found):
-		return wire.ErrTaskNotFound
+		return errForeignReply
 	case scope.Shared:
 		return nil
 	}

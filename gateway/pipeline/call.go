@@ -36,6 +36,9 @@ type Caller struct {
 	Parent agent.Parent
 	// AllowPersonal, if set, is asked before the principal's own connection is used.
 	AllowPersonal func(context.Context) error
+	// Session, if not nil, keeps an agent's conversation headers for a caller in this process:
+	// the call sends those that it holds, and stores there those that the agent answers with.
+	Session http.Header
 	// FollowUp spares the rate limit a poll or a cancel of work already admitted.
 	FollowUp bool
 	// Writer is interrupted if it holds a frame for long while others wait for memory.
@@ -82,6 +85,7 @@ type call struct {
 	agent       *agent.Agent
 	exchange    agent.Exchange
 	closeStream func()
+	keepAlive   *keepAlive
 
 	report guardrail.Report
 	screen *guardrail.Stream
@@ -97,7 +101,7 @@ type call struct {
 func (c *call) begin() {
 	now := time.Now()
 	c.Call = agent.Call{
-		Request: c.in.Line, Header: c.in.Header, StatedVersion: c.in.StatedVersion,
+		Request: c.in.Line, Header: c.in.Header, StatedVersion: c.in.StatedVersion, Session: c.caller.Session,
 		AllowPersonal: c.caller.AllowPersonal, MaxBody: c.options.MaxBody, IdleTimeout: c.options.SilenceTimeout,
 	}
 	c.ctx, c.Cancel = context.WithCancelCause(c.ctx)
@@ -128,6 +132,16 @@ func (c *call) release() {
 
 // emit hands a frame to the caller, who may be slow to take it.
 func (c *call) emit(f *agent.Frame, err error) error {
+	if k := c.keepAlive; k != nil {
+		k.mu.Lock()
+		defer k.mu.Unlock()
+		if c.left {
+			return errCallerGone
+		}
+		if len(f.Raw) > 0 {
+			k.sentAt = time.Now()
+		}
+	}
 	c.Memory.BeginDelivery(c)
 	c.left = !c.yield(f, err)
 	c.Memory.EndDelivery()

@@ -37,6 +37,8 @@ func (c *call) refuse(err error) {
 	c.NoteError(err, agent.OutcomeOf(err))
 	answer := c.word(err)
 	f.Status, f.ContentType, f.Raw, f.Streamed = answer.Status, answer.ContentType, answer.Body, c.Record.Status != 0
+	// A task whose reply was blocked lives on in its session.
+	f.Header = c.Session
 	_ = c.emit(&f, err) // There is nothing more to tell a caller who has left.
 }
 

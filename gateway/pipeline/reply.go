@@ -13,6 +13,7 @@ import (
 // send passes on each frame of the agent's reply as soon as it is whole.
 func (c *call) send() (err error) {
 	defer func() { err = guardrail.NameTask(err, c.Record.TaskID, c.Record.ContextID) }()
+	defer c.stopKeepAlive()
 	c.joinBurst()
 	var stream *agent.Frame
 	for f, err := range c.exchange.Send(c.ctx) {
@@ -20,7 +21,10 @@ func (c *call) send() (err error) {
 			return err
 		}
 		if c.DropRequest(); f.Streamed {
-			stream, err = f, c.passPiece(f)
+			if err = c.passPiece(f); err == nil && stream == nil {
+				c.startKeepAlive(f)
+			}
+			stream = f
 		} else {
 			err = c.pass(f)
 		}
@@ -36,6 +40,9 @@ func (c *call) send() (err error) {
 
 func (c *call) inspect(f *agent.Frame) error {
 	summary, err := wire.Inspect(c.Request.Operation, f.Data)
+	if err != nil && f.Streamed && wire.IsEmptyEvent(f.Data) {
+		err = nil
+	}
 	f.Summary, f.Malformed = summary, err != nil
 	r := c.Record
 	r.TaskID, r.ContextID = cmp.Or(summary.TaskID, r.TaskID), cmp.Or(summary.ContextID, r.ContextID)

@@ -13,10 +13,16 @@ import (
 
 func (c *call) readEnvelope() error {
 	c.Memory = c.budget.Account(c.Principal.ID, c.agent.ID)
-	if err := c.readBody(c.MaxBody); err != nil {
+	err := c.readBody(c.MaxBody)
+	if err == nil {
+		c.Record.TaskID, c.Record.ContextID = c.Request.TaskID(), c.Request.ContextID
+	}
+	if c.agent.NoPush != nil && c.Request.WantsPush() { // Mending anything else in it would not help.
+		return c.agent.NoPush
+	}
+	if err != nil {
 		return err
 	}
-	c.Record.TaskID, c.Record.ContextID = c.Request.TaskID(), c.Request.ContextID
 	if c.Request.Operation.Streams() {
 		return c.openStream()
 	}

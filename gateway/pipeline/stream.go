@@ -30,8 +30,9 @@ func (c *call) passPiece(f *agent.Frame) (err error) {
 	if c.Record.Events++; c.Record.Events == 1 {
 		c.Record.Timings.FirstEvent = c.Record.Elapsed()
 	}
+	stillAtRest := c.settled && wire.IsEmptyEvent(f.Data)
 	err = c.pass(f)
-	atRest := f.Summary.State != "" && !f.Summary.InProgress()
+	atRest := stillAtRest || f.Summary.State != "" && !f.Summary.InProgress()
 	if c.settled = err == nil && atRest; c.left && c.caller.Writer == nil {
 		// No write has failed: this caller took the event, and needs none after an error or a lone message.
 		c.settled = atRest || f.Summary.ErrorCode != 0 || c.Record.TaskID == ""

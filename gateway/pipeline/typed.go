@@ -97,6 +97,9 @@ func (p *Pipeline) decode(
 		}
 		for payload := range f.Payloads() {
 			result, err := f.Decode(payload)
+			if result == nil && err == nil && f.IsEventStream() {
+				continue
+			}
 			streamed := 0
 			if f.Streamed {
 				streamed = len(payload)

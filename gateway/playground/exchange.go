@@ -51,16 +51,19 @@ func (s Service) Exchange(ctx context.Context, p *access.Principal, to Agent, in
 		return fault.New(fault.InvalidInput, "That cannot be sent in %s: %s", in.Dialect, wire.AsError(err).Message)
 	}
 	request := pipeline.NewRequest(in.Dialect, out)
+	session, shown := readSession(in.Session), request.Header.Clone()
+	maps.Copy(shown, session)
 	if parts != nil {
 		viewer.Asked(parts)
 	}
-	viewer.Raw(string(operation), out.Method+" "+to.URL+out.URL(&url.URL{}).String()+"\n"+headerLines(request.Header))
+	viewer.Raw(string(operation), out.Method+" "+to.URL+out.URL(&url.URL{}).String()+"\n"+headerLines(shown))
 	viewer.Raw("", string(out.Body))
 
 	answer := newTranscript(in.Conversation, viewer)
-	caller := pipeline.Caller{Principal: p, Via: "playground", FollowUp: operation == wire.CancelTask}
+	caller := pipeline.Caller{Principal: p, Via: "playground", Session: session, FollowUp: operation == wire.CancelTask}
 	var problem error
 	for f, err := range s.Pipeline.Do(ctx, caller, to.Address, request) {
+		answer.progress.Session = writeSession(session)
 		if problem = answer.read(f, err); problem != nil && f.Streamed {
 			break
 		}

@@ -44,6 +44,8 @@ type File struct {
 type Conversation struct {
 	// TaskID is empty once the task has ended, so that the next message starts another.
 	TaskID, ContextID string
+	// Session holds the agent's conversation headers, written as a URL's query.
+	Session string
 	// Seen holds the fingerprints of what is on the page, which a task repeats.
 	Seen []string
 }

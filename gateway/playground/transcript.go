@@ -35,7 +35,9 @@ type transcript struct {
 func newTranscript(before Conversation, viewer Viewer) *transcript {
 	return &transcript{
 		viewer: viewer, earlier: before.Seen, contents: map[string]hash.Hash{},
-		progress: Progress{Conversation: Conversation{TaskID: before.TaskID, ContextID: before.ContextID}},
+		progress: Progress{Conversation: Conversation{
+			TaskID: before.TaskID, ContextID: before.ContextID, Session: before.Session,
+		}},
 	}
 }
 

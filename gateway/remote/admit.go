@@ -17,10 +17,10 @@ func (a *Agent) Admit(ctx context.Context, call *agent.Call) (agent.Exchange, er
 	if err := x.chooseEndpoint(); err != nil {
 		return nil, err
 	}
-	if err := x.checkPush(ctx); err != nil {
+	if err := x.checkPushURLs(ctx); err != nil {
 		return nil, err
 	}
-	return x, x.checkOwnership(ctx)
+	return x, x.explainOwnership(x.checkOwnership(ctx))
 }
 
 func (x *exchange) chooseEndpoint() error {
@@ -42,19 +42,26 @@ func (x *exchange) chooseEndpoint() error {
 		}
 		x.Record.AgentDialect = string(dialect)
 	}
-	x.Decodes = translate || request.Operation == wire.ListTasks
+	x.Decodes = request.Operation == wire.ListTasks
+	x.Translates = translate
 	return nil
 }
 
-// checkPush guards push notifications, which the agent sends itself, around Portico.
-func (x *exchange) checkPush(ctx context.Context) error {
-	if len(x.Request.PushURLs) == 0 && !x.Request.Operation.IsPush() {
-		return nil
+// whyNoPush is nil if callers may ask the agent for push notifications.
+func (a *Agent) whyNoPush() error {
+	const instead = " Stream the task, or poll it."
+	switch {
+	case !a.Published.Capabilities(wire.V03).PushNotifications && !a.Published.Capabilities(wire.V10).PushNotifications:
+		return wire.Errorf(wire.CodePushNotSupported, "This agent's card does not offer push notifications."+instead)
+	case a.Screen.WithholdsReplies():
+		return wire.Errorf(wire.CodePushNotSupported,
+			"This agent's replies are screened, and push notifications would go around that."+instead)
 	}
-	if x.agent.Screen.WithholdsReplies() {
-		return wire.Errorf(wire.CodePushNotSupported, "This agent's replies are screened, "+
-			"and push notifications would go around that. Stream the task, or poll it.")
-	}
+	return nil
+}
+
+// checkPushURLs guards push notifications, which the agent sends itself, around Portico.
+func (x *exchange) checkPushURLs(ctx context.Context) error {
 	unlisted := slices.ContainsFunc(x.Request.PushURLs, func(address string) bool {
 		u, err := url.Parse(address)
 		return err != nil || u.User != nil || !slices.Contains(x.agent.PushOrigins, egress.Origin(u))
@@ -72,7 +79,7 @@ func (x *exchange) checkOwnership(ctx context.Context) error {
 	x.owned = x.Ownership.Replies(x.scope, x.Request)
 	var conversations []string
 	for _, name := range x.agent.ConversationHeaders {
-		conversations = append(conversations, x.Header.Values(name)...)
+		conversations = append(conversations, x.session(name)...)
 	}
 	upstream := ownership.Agent{
 		Dialect: x.endpoint.Dialect, Tenant: x.endpoint.Tenant,

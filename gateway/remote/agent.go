@@ -54,6 +54,7 @@ type Endpoint struct {
 func (s *Service) Ready(a *Agent) *Agent {
 	a.service, a.Backend, a.Needs, a.AnyDialect = s, a, access.AgentsView, a.Bridge
 	a.ForwardHeaders, a.ConversationHeaders = canonical(a.ForwardHeaders), canonical(a.ConversationHeaders)
+	a.NoPush = a.whyNoPush()
 	for _, endpoint := range a.Endpoints {
 		a.Dialects = append(a.Dialects, endpoint.Dialect)
 	}

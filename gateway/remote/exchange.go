@@ -178,7 +178,10 @@ func (x *exchange) roundTrip(ctx context.Context, out wire.Outbound, reads bool)
 	if x.Request.Operation != wire.ListTasks && !x.lookingUp { // A listing may ask again.
 		x.DropRequest() // Its reply may need the same room.
 	}
-	return x.receive(ctx, response)
+	if err := x.receive(ctx, response); err != nil || x.lookingUp {
+		return err
+	}
+	return x.keepSession(ctx, response.Header)
 }
 
 func (x *exchange) connected(httptrace.GotConnInfo) {

@@ -30,6 +30,7 @@ func (x *exchange) agentHeaders() http.Header {
 	header, dialect := make(http.Header, 8), x.endpoint.Dialect
 	copyHeaders(header, x.Header, toAgent)
 	copyHeaders(header, x.Header, x.agent.ForwardHeaders)
+	copyHeaders(header, x.Session, x.agent.ConversationHeaders)
 	x.copyExtensions(header, x.Header, dialect)
 	rewritten := x.translator != nil || x.lookingUp
 	if rewritten || strings.TrimSpace(header.Get("Accept")) == "" { // LangGraph refuses a request without one.
@@ -48,6 +49,7 @@ func (x *exchange) agentHeaders() http.Header {
 func (x *exchange) callerHeaders() http.Header {
 	header, from := http.Header{}, x.frame.Header
 	copyHeaders(header, from, toCaller)
+	copyHeaders(header, x.Session, x.agent.ConversationHeaders)
 	x.copyExtensions(header, from, x.Request.Spoken)
 	if version, stated := from[versionHeader]; stated && x.translator == nil {
 		header[versionHeader] = version

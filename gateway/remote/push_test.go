@@ -28,7 +28,7 @@ func TestOnlyAPublicAgentTakesAnyPushURL(t *testing.T) {
 			},
 			endpoint: &Endpoint{Target: &credential.Target{URL: &url.URL{Host: want.host}, RelayID: want.relay}},
 		}
-		if err := x.checkPush(t.Context()); (err == nil) != want.passes {
+		if err := x.checkPushURLs(t.Context()); (err == nil) != want.passes {
 			t.Errorf("%+v: got %v", want, err)
 		}
 	}

@@ -36,10 +36,17 @@ func (x *exchange) hideSecrets(f *agent.Frame) ([]byte, error) {
 
 func (x *exchange) commitOwnership(ctx context.Context, summary wire.Summary, data []byte) ([]byte, error) {
 	data, err := x.owned.Pass(ctx, summary, data)
+	return data, x.explainOwnership(err)
+}
+
+// explainOwnership tells the trace what the caller must not learn, and returns the error.
+func (x *exchange) explainOwnership(err error) error {
 	if x.owned.Repeated {
 		x.Record.Cause = ownership.RepeatNotice
+	} else if err != nil {
+		x.Record.Cause = cmp.Or(ownership.Why(err), x.Record.Cause)
 	}
-	return data, err
+	return err
 }
 
 // Render implements [agent.Exchange]. The agent's own bytes stay, unless they are a card or of another dialect.

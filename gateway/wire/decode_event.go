@@ -8,10 +8,17 @@ import (
 	"github.com/a2aproject/a2a-go/v2/a2a"
 )
 
+// decoder reads the bodies of one dialect.
+type decoder struct {
+	dialect Dialect
+	// verbatim leaves data parts and metadata as bytes, which only a [writer] can use.
+	verbatim bool
+}
+
 // converter turns loose values into a2a-go's types. It keeps its first error,
 // so that a whole tree is checked once.
 type converter struct {
-	dialect Dialect
+	decoder
 	// sender is the role of a message that states none.
 	sender a2a.MessageRole
 	err    error
@@ -32,13 +39,14 @@ func (c *converter) event(o *looseObject) a2a.Event {
 	case o.Artifact != nil:
 		return &a2a.TaskArtifactUpdateEvent{
 			TaskID: a2a.TaskID(o.TaskID), ContextID: o.ContextID, Artifact: c.artifact(o.Artifact),
-			Append: o.Append, LastChunk: o.LastChunk, Metadata: o.Metadata,
+			Append: o.Append, LastChunk: o.LastChunk, Metadata: c.metadata(o.Metadata),
 		}
 	case o.Status != nil && o.ID != "":
 		return c.task(o)
 	case o.Status != nil && o.TaskID != "":
 		return &a2a.TaskStatusUpdateEvent{
-			TaskID: a2a.TaskID(o.TaskID), ContextID: o.ContextID, Status: c.status(o.Status), Metadata: o.Metadata,
+			TaskID: a2a.TaskID(o.TaskID), ContextID: o.ContextID, Status: c.status(o.Status),
+			Metadata: c.metadata(o.Metadata),
 		}
 	case o.MessageID != "" || o.Parts != nil || o.Content != nil:
 		return c.wholeMessage(o)
@@ -48,7 +56,7 @@ func (c *converter) event(o *looseObject) a2a.Event {
 }
 
 func (c *converter) task(o *looseObject) *a2a.Task {
-	task := &a2a.Task{ID: a2a.TaskID(o.ID), ContextID: o.ContextID, Metadata: o.Metadata}
+	task := &a2a.Task{ID: a2a.TaskID(o.ID), ContextID: o.ContextID, Metadata: c.metadata(o.Metadata)}
 	if o.Status != nil {
 		task.Status = c.status(o.Status)
 	}
@@ -62,7 +70,7 @@ func (c *converter) task(o *looseObject) *a2a.Task {
 }
 
 func (c *converter) status(s *looseStatus) a2a.TaskStatus {
-	status := a2a.TaskStatus{State: states[string(s.State)], Timestamp: parseTime(s.Timestamp)}
+	status := a2a.TaskStatus{State: ParseState(string(s.State)), Timestamp: parseTime(s.Timestamp)}
 	if message := cmp.Or(s.Message, s.Update); message != nil {
 		status.Message = c.message(message)
 	}
@@ -85,7 +93,7 @@ func parseTime(text string) *time.Time {
 func (c *converter) artifact(a *looseArtifact) *a2a.Artifact {
 	return &a2a.Artifact{
 		ID: a2a.ArtifactID(a.ArtifactID), Name: a.Name, Description: a.Description,
-		Parts: c.parts(a.Parts), Extensions: a.Extensions, Metadata: a.Metadata,
+		Parts: c.parts(a.Parts), Extensions: a.Extensions, Metadata: c.metadata(a.Metadata),
 	}
 }
 
@@ -97,7 +105,7 @@ var roles = map[scalar]a2a.MessageRole{
 func (c *converter) message(o *looseObject) *a2a.Message {
 	message := &a2a.Message{
 		ID: o.MessageID, TaskID: a2a.TaskID(o.TaskID), ContextID: o.ContextID, Role: cmp.Or(roles[o.Role], c.sender),
-		Parts: c.parts(append(o.Parts, o.Content...)), Extensions: o.Extensions, Metadata: o.Metadata,
+		Parts: c.parts(append(o.Parts, o.Content...)), Extensions: o.Extensions, Metadata: c.metadata(o.Metadata),
 	}
 	for _, id := range o.ReferenceTaskIDs {
 		message.ReferenceTasks = append(message.ReferenceTasks, a2a.TaskID(id))

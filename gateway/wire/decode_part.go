@@ -5,9 +5,9 @@ import (
 	"encoding/base64"
 	"strings"
 
-	legacy "github.com/a2aproject/a2a-go/a2a"
 	"github.com/a2aproject/a2a-go/v2/a2a"
-	"github.com/a2aproject/a2a-go/v2/a2acompat/a2av0"
+
+	"portico/gateway/wire/rawjson"
 )
 
 func (c *converter) parts(loose []loosePart) a2a.ContentParts {
@@ -19,7 +19,7 @@ func (c *converter) parts(loose []loosePart) a2a.ContentParts {
 }
 
 func (c *converter) part(p *loosePart) *a2a.Part {
-	part := &a2a.Part{Filename: p.Filename, MediaType: p.MediaType, Metadata: p.Metadata}
+	part := &a2a.Part{Filename: p.Filename, MediaType: p.MediaType}
 	if file := p.File; file != nil {
 		part.Filename, part.MediaType = file.Name, file.MimeType
 		p.Raw, p.URL = cmp.Or(file.Bytes, file.FileWithBytes), cmp.Or(file.URI, file.FileWithURI)
@@ -37,10 +37,11 @@ func (c *converter) part(p *loosePart) *a2a.Part {
 	case p.Raw != nil:
 		part.Content = c.fileBytes(*p.Raw)
 	case len(p.Data) > 0:
-		c.setData(part, p.Data)
+		part.Content = c.data(p)
 	default:
 		c.fail("a part has no text, file or data")
 	}
+	part.Metadata = c.metadata(p.Metadata)
 	return part
 }
 
@@ -67,20 +68,40 @@ func (c *converter) fileBytes(text string) a2a.Raw {
 	return decoded
 }
 
-func (c *converter) setData(part *a2a.Part, text []byte) {
+// wrappedMark is in the metadata of a 0.3 part whose data is not an object, and so was wrapped in one.
+const wrappedMark = "data_part_compat"
+
+// data undoes the dialect's wrappings, and takes their mark off the part.
+func (c *converter) data(p *loosePart) a2a.Data {
+	text, metadata := rawjson.Value(p.Data), rawjson.Value(p.Metadata)
+	if c.dialect.isProto03() {
+		text = withoutDataWrapper(text)
+	}
+	if !c.dialect.isNative() && text.Kind() == '{' && string(metadata.Get(wrappedMark)) == "true" {
+		if text = text.Get("value"); text == nil {
+			text = rawjson.Value("null")
+		}
+		p.Metadata = []byte(metadata.With(nil, wrappedMark))
+	}
+	if c.verbatim {
+		return a2a.Data{Value: verbatim(text)}
+	}
 	var value any
 	if err := unmarshalExact(text, &value); err != nil {
 		c.fail("a data part is not JSON")
 	}
-	if wrapper, ok := value.(map[string]any); ok && c.dialect.isProto03() && len(wrapper) == 1 && wrapper["data"] != nil {
-		value = wrapper["data"]
+	return a2a.Data{Value: value}
+}
+
+func withoutDataWrapper(text rawjson.Value) rawjson.Value {
+	inner := text
+	for name, value := range text.Members() {
+		if name != "data" || value.Kind() == 'n' {
+			return text
+		}
+		inner = value
 	}
-	part.Content = a2a.Data{Value: value}
-	if object, ok := value.(map[string]any); ok && !c.dialect.isNative() {
-		// This undoes the wrapping that 0.3 needs for data that is not an object.
-		unwrapped := a2av0.ToV1Part(legacy.DataPart{Data: object, Metadata: part.Metadata})
-		part.Content, part.Metadata = unwrapped.Content, unwrapped.Metadata
-	}
+	return inner
 }
 
 // isNative reports whether the dialect's objects have the members of a2a-go's 1.0 types.

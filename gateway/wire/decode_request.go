@@ -13,25 +13,27 @@ import (
 // a pointer to a2a-go's type for its operation: [*a2a.SendMessageRequest] for
 // both sends, [*a2a.PushConfig] for creating one, and so on. Numbers in metadata
 // and data parts are of type json.Number. The caller's tenant is left out.
-func (r *Request) Decode() (any, error) {
-	if err := checkRequestTokens(r.Body); err != nil {
+func (r *Request) Decode() (any, error) { return r.decode(decoder{dialect: r.Spoken}) }
+
+func (r *Request) decode(d decoder) (any, error) {
+	if err := d.checkRequestTokens(r.Body); err != nil {
 		return nil, err
 	}
 	p, err := r.looseParams()
 	if err != nil {
 		return nil, err
 	}
-	task := a2a.TaskID(r.TaskID())
+	task, c := a2a.TaskID(r.TaskID()), &converter{decoder: d, sender: a2a.MessageRoleUser}
 	switch r.Operation {
 	case SendMessage, SendStreamingMessage:
-		return r.decodeSend(p)
+		return r.decodeSend(c, p)
 	case GetTask:
 		history, err := p.HistoryLength.count("historyLength")
 		return &a2a.GetTaskRequest{ID: task, HistoryLength: history}, err
 	case ListTasks:
 		return r.decodeList(p)
 	case CancelTask:
-		return &a2a.CancelTaskRequest{ID: task, Metadata: p.Metadata}, nil
+		return &a2a.CancelTaskRequest{ID: task, Metadata: c.metadataByMember(p.Metadata)}, nil
 	case SubscribeToTask:
 		return &a2a.SubscribeToTaskRequest{ID: task}, nil
 	case GetExtendedCard:
@@ -69,13 +71,12 @@ func (p *looseParams) readQuery(value func(folded string) string) {
 	p.StatusTimestampAfter, p.LastUpdatedAfter = value("statustimestampafter"), value("lastupdatedafter")
 }
 
-func (r *Request) decodeSend(p *looseParams) (*a2a.SendMessageRequest, error) {
-	c := converter{dialect: r.Spoken, sender: a2a.MessageRoleUser}
+func (r *Request) decodeSend(c *converter, p *looseParams) (*a2a.SendMessageRequest, error) {
 	message := c.wholeMessage(cmp.Or(p.Message, p.Request, p.Msg, &looseObject{}))
 	if c.err != nil {
 		return nil, Errorf(CodeInvalidParams, "The message cannot be read: %v.", c.err)
 	}
-	send := &a2a.SendMessageRequest{Message: message, Metadata: p.Metadata}
+	send := &a2a.SendMessageRequest{Message: message, Metadata: c.metadata(p.Metadata)}
 	config := p.Configuration
 	if config == nil {
 		return send, nil
@@ -94,7 +95,7 @@ func (r *Request) decodeSend(p *looseParams) (*a2a.SendMessageRequest, error) {
 func (r *Request) decodeList(p *looseParams) (*a2a.ListTasksRequest, error) {
 	after := cmp.Or(p.StatusTimestampAfter, p.LastUpdatedAfter)
 	list := &a2a.ListTasksRequest{
-		ContextID: r.ContextID, Status: states[string(p.Status)], PageToken: p.PageToken,
+		ContextID: r.ContextID, Status: ParseState(string(p.Status)), PageToken: p.PageToken,
 		StatusTimestampAfter: parseTime(after), IncludeArtifacts: p.IncludeArtifacts == "true",
 	}
 	if list.Status == "" && p.Status != "" && p.Status != "0" && string(p.Status) != list.Status.String() {

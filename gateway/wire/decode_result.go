@@ -15,11 +15,15 @@ import (
 // that the text holds is returned as an [*Error]; a text that is not A2A gives
 // the fault AGENT_BAD_RESPONSE.
 func DecodeEvent(d Dialect, data []byte) (a2a.Event, error) {
-	if err := checkReplyTokens(data); err != nil {
+	return decoder{dialect: d}.decodeEvent(data)
+}
+
+func (d decoder) decodeEvent(data []byte) (a2a.Event, error) {
+	if err := d.checkReplyTokens(data); err != nil {
 		return nil, err
 	}
 	var loose looseObject
-	c := converter{dialect: d, sender: a2a.MessageRoleAgent}
+	c := converter{decoder: d, sender: a2a.MessageRoleAgent}
 	if c.err = json.Unmarshal(rawjson.WithoutMark(data), &loose, looseNames); c.err == nil {
 		if event := c.event(&loose); c.err == nil {
 			return event, nil
@@ -36,11 +40,15 @@ func DecodeEvent(d Dialect, data []byte) (a2a.Event, error) {
 // a get or a cancel, an [*a2a.ListTasksResponse], an [*a2a.PushConfig], an
 // [*a2a.ListTaskPushConfigResponse], a card's raw JSON, or nil for a deletion.
 func DecodeResult(d Dialect, operation Operation, body []byte) (any, error) {
+	return decoder{dialect: d}.decodeResult(operation, body)
+}
+
+func (d decoder) decodeResult(operation Operation, body []byte) (any, error) {
 	switch {
 	case operation.Sends() || operation == SubscribeToTask:
-		return DecodeEvent(d, body)
+		return d.decodeEvent(body)
 	case operation == GetTask || operation == CancelTask:
-		return decodeTask(d, body)
+		return d.decodeTask(body)
 	}
 	if reported := DecodeError(body); reported != nil {
 		return nil, reported
@@ -48,18 +56,18 @@ func DecodeResult(d Dialect, operation Operation, body []byte) (any, error) {
 	if operation == DeletePushConfig {
 		return nil, nil
 	}
-	if err := checkReplyTokens(body); err != nil {
+	if err := d.checkReplyTokens(body); err != nil {
 		return nil, err
 	}
-	result, err := decodeOther(d, operation, rawjson.WithoutMark(body))
+	result, err := d.decodeOther(operation, rawjson.WithoutMark(body))
 	if err != nil {
 		return nil, badReply(err)
 	}
 	return result, nil
 }
 
-func decodeTask(d Dialect, body []byte) (*a2a.Task, error) {
-	event, err := DecodeEvent(d, body)
+func (d decoder) decodeTask(body []byte) (*a2a.Task, error) {
+	event, err := d.decodeEvent(body)
 	if err != nil {
 		return nil, err
 	}
@@ -70,14 +78,14 @@ func decodeTask(d Dialect, body []byte) (*a2a.Task, error) {
 	return task, nil
 }
 
-func decodeOther(d Dialect, operation Operation, body []byte) (any, error) {
+func (d decoder) decodeOther(operation Operation, body []byte) (any, error) {
 	if !rawjson.Value(body).Valid() {
 		return nil, errors.New("it is not JSON")
 	}
-	result := resultOf(d, body)
+	result := resultOf(d.dialect, body)
 	switch {
 	case operation == ListTasks:
-		return decodeTaskList(d, body)
+		return d.decodeTaskList(body)
 	case operation == ListPushConfigs:
 		return decodePushList(result)
 	case result.Kind() != '{':
@@ -90,8 +98,8 @@ func decodeOther(d Dialect, operation Operation, body []byte) (any, error) {
 	return push.typed(), err
 }
 
-func decodeTaskList(d Dialect, body []byte) (*a2a.ListTasksResponse, error) {
-	page, err := ReadTaskPage(d, body)
+func (d decoder) decodeTaskList(body []byte) (*a2a.ListTasksResponse, error) {
+	page, err := ReadTaskPage(d.dialect, body)
 	if err != nil {
 		return nil, err
 	}
@@ -99,7 +107,7 @@ func decodeTaskList(d Dialect, body []byte) (*a2a.ListTasksResponse, error) {
 		Tasks: make([]*a2a.Task, len(page.Tasks)), NextPageToken: page.NextPageToken,
 		PageSize: page.PageSize, TotalSize: page.TotalSize,
 	}
-	c := converter{dialect: d, sender: a2a.MessageRoleAgent}
+	c := converter{decoder: d, sender: a2a.MessageRoleAgent}
 	for i, listed := range page.Tasks {
 		var loose looseObject
 		if err := json.Unmarshal(listed.JSON, &loose, looseNames); err != nil {

@@ -59,7 +59,8 @@ func encodeRoute(r *Request, params any) error {
 	r.route, r.query = route{operation: r.Operation, method: http.MethodGet}, url.Values{}
 	body := r.fillRoute(params)
 	if !r.route.isSafe() {
-		return Errorf(CodeInvalidParams, "This agent takes ids in a URL path, where an empty id or one with any of / \\ %% ; ? # cannot go.")
+		return Errorf(CodeInvalidParams, "This agent takes ids in a URL path, where an id cannot be empty, "+
+			"hold any of \\ %% ; ? #, or read as another path.")
 	}
 	if body == nil {
 		return nil

@@ -16,6 +16,7 @@ import (
 // number's digits.
 var writing = json.JoinOptions(
 	jsonv1.OmitEmptyWithLegacySemantics(true), json.Deterministic(true), jsontext.AllowInvalidUTF8(true),
+	jsontext.PreserveRawStrings(true),
 	json.WithMarshalers(json.MarshalToFunc(func(encoder *jsontext.Encoder, number stdjson.Number) error {
 		return encoder.WriteValue(jsontext.Value(number))
 	})),

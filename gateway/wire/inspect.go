@@ -2,7 +2,6 @@ package wire
 
 import (
 	"errors"
-	"strings"
 
 	"github.com/a2aproject/a2a-go/v2/a2a"
 
@@ -105,7 +104,7 @@ func (i *inspector) readStatus() {
 	for name := range i.Members() {
 		isState := exactKeys[string(name)] == keyState
 		if value := i.Value(); isState {
-			i.State = states[strings.Trim(string(value), `"`)]
+			i.State = ParseState(string(value.Text()))
 		}
 	}
 }

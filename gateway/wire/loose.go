@@ -1,8 +1,6 @@
 package wire
 
 import (
-	"bytes"
-	stdjson "encoding/json"
 	"strconv"
 	"strings"
 
@@ -123,17 +121,4 @@ func (s scalar) count(name string) (*int, error) {
 		return nil, Errorf(CodeInvalidParams, "The value of %q must be a whole number, zero or more.", name)
 	}
 	return &n, nil
-}
-
-// metadata is a JSON object whose numbers keep all their digits.
-type metadata map[string]any
-
-func (m *metadata) UnmarshalJSON(text []byte) error {
-	return unmarshalExact(text, (*map[string]any)(m))
-}
-
-func unmarshalExact(text []byte, into any) error {
-	decoder := stdjson.NewDecoder(bytes.NewReader(text))
-	decoder.UseNumber()
-	return decoder.Decode(into)
 }

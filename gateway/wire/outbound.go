@@ -78,7 +78,7 @@ func HideTenant(d Dialect, operation Operation, body []byte) ([]byte, error) {
 	if operation != ListPushConfigs {
 		return withTenant(body, "", resultPath(d, "tenant")...), nil
 	}
-	if err := checkReplyTokens(body); err != nil {
+	if err := (decoder{dialect: d}).checkReplyTokens(body); err != nil {
 		return nil, err
 	}
 	path := resultPath(d, "configs")

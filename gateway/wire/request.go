@@ -123,6 +123,9 @@ func (r *Request) checkCharset() error {
 	return nil
 }
 
+// WantsPush reports whether the request manages a push configuration, or carries one.
+func (r *Request) WantsPush() bool { return r.Operation.IsPush() || len(r.PushURLs) > 0 }
+
 // TaskID is the task that the request acts on or refers to first, if any.
 func (r *Request) TaskID() string {
 	if len(r.TaskIDs) == 0 {

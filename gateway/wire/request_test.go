@@ -160,7 +160,10 @@ func TestRefusedRequests(t *testing.T) {
 		},
 		CodeMethodNotFound: {
 			{"GET /admin", ``}, {"GET /tasks/..", ``}, {"GET /tasks/%2e%2e", ``}, {"GET /tasks/../admin", ``}, {"GET /tasks/", ``},
-			{"GET /tasks/a%2Fb", ``}, {"GET /tasks/..%5Cb", ``}, {"GET /tasks/%252e%252e", ``}, {"GET /tasks/..;", ``}, {"GET /tasks/a%00", ``},
+			{"GET /tasks/a%2F..%2Fb", ``}, {"GET /tasks/%2Fb", ``}, {"GET /tasks/a%2F", ``}, {"GET /tasks/a%2F.", ``},
+			{"GET /tasks/a%2FpushNotificationConfigs", ``}, {"GET /tasks/a:subscribe%2Fb", ``},
+			{"GET /tasks/a/pushNotificationConfigs/p%2Fq", ``}, {"GET /tasks/a/b", ``},
+			{"GET /tasks/..%5Cb", ``}, {"GET /tasks/%252e%252e", ``}, {"GET /tasks/..;", ``}, {"GET /tasks/a%00", ``},
 			{"GET /tasks%2F*", ``}, {"GET /tasks/t:cancel", ``}, {"GET /tasks/t:SUBSCRIBE", ``}, {"PUT /tasks/t", ``},
 			{"GET /tasks/t/pushNotificationConfigs/..", ``}, {"GET /tasks/t/pushNotificationConfigs/p/x", ``},
 			{"GET /card", ``}, {"GET /v1/extendedAgentCard", ``}, {"POST /other/message:send", `{}`}, {"POST //message:send", `{}`},

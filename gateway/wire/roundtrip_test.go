@@ -116,6 +116,8 @@ func (m maker) send() *a2a.SendMessageRequest {
 	}}
 	if push := send.Config.PushConfig; push != nil {
 		push.TaskID = send.Message.TaskID
+	} else {
+		send.Config.HistoryLength = m.count() // A configuration that asks nothing may be left out.
 	}
 	return send
 }

@@ -90,11 +90,22 @@ func extendedCardSegment(d Dialect) string {
 	return "extendedAgentCard"
 }
 
-// isSafe reports whether the ids that the route needs stay one path segment
-// each, however often a server on the way unescapes or tidies the path.
+// isSafe reports whether the route stays what it is,
+// however often a server on the way unescapes or tidies the path.
 func (r route) isSafe() bool {
 	needsConfig := r.operation == GetPushConfig || r.operation == DeletePushConfig
-	return (!r.operation.NeedsTask() || isSegment(r.task)) && (!needsConfig || isSegment(r.config))
+	return (!r.operation.NeedsTask() || isTaskPath(r.task)) && (!needsConfig || isSegment(r.config))
+}
+
+// isTaskPath allows a slash in a task's id. It travels escaped, but a server may
+// unescape it before routing, so no piece of the id may spell another route.
+func isTaskPath(id string) bool {
+	for piece := range strings.SplitSeq(id, "/") {
+		if !isSegment(piece) || piece != id && strings.EqualFold(strings.TrimSpace(piece), pushSegment) {
+			return false
+		}
+	}
+	return true
 }
 
 func isSegment(id string) bool {

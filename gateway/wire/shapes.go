@@ -15,16 +15,16 @@ type wrapperShape struct {
 }
 
 type messageShape struct {
-	Kind       string         `json:"kind,omitzero"`
-	ID         string         `json:"messageId"`
-	ContextID  string         `json:"contextId,omitzero"`
-	TaskID     a2a.TaskID     `json:"taskId,omitzero"`
-	Parts      []partShape    `json:"parts,omitzero"`
-	Role       string         `json:"role"`
-	Content    []partShape    `json:"content,omitzero"`
-	References []a2a.TaskID   `json:"referenceTaskIds,omitempty"`
-	Extensions []string       `json:"extensions,omitempty"`
-	Metadata   map[string]any `json:"metadata,omitempty"`
+	Kind       string        `json:"kind,omitzero"`
+	ID         string        `json:"messageId"`
+	ContextID  string        `json:"contextId,omitzero"`
+	TaskID     a2a.TaskID    `json:"taskId,omitzero"`
+	Parts      []partShape   `json:"parts,omitzero"`
+	Role       string        `json:"role"`
+	Content    []partShape   `json:"content,omitzero"`
+	References []a2a.TaskID  `json:"referenceTaskIds,omitempty"`
+	Extensions []string      `json:"extensions,omitempty"`
+	Metadata   metadataShape `json:"metadata,omitempty"`
 }
 
 type taskShape struct {
@@ -34,7 +34,7 @@ type taskShape struct {
 	Status    *statusShape     `json:"status"`
 	Artifacts []*artifactShape `json:"artifacts,omitempty"`
 	History   []*messageShape  `json:"history,omitempty"`
-	Metadata  map[string]any   `json:"metadata,omitempty"`
+	Metadata  metadataShape    `json:"metadata,omitempty"`
 }
 
 type statusShape struct {
@@ -52,7 +52,7 @@ type updateShape struct {
 	Artifact  *artifactShape `json:"artifact,omitzero"`
 	Append    bool           `json:"append,omitzero"`
 	LastChunk bool           `json:"lastChunk,omitzero"`
-	Metadata  map[string]any `json:"metadata,omitempty"`
+	Metadata  metadataShape  `json:"metadata,omitempty"`
 }
 
 type artifactShape struct {
@@ -61,19 +61,19 @@ type artifactShape struct {
 	Description string         `json:"description,omitzero"`
 	Parts       []partShape    `json:"parts"`
 	Extensions  []string       `json:"extensions,omitempty"`
-	Metadata    map[string]any `json:"metadata,omitempty"`
+	Metadata    metadataShape  `json:"metadata,omitempty"`
 }
 
 type partShape struct {
-	Kind      string         `json:"kind,omitzero"`
-	Text      *a2a.Text      `json:"text,omitzero"`
-	Raw       *[]byte        `json:"raw,omitzero"`
-	URL       a2a.URL        `json:"url,omitzero"`
-	File      *fileShape     `json:"file,omitzero"`
-	Data      *any           `json:"data,omitzero"`
-	Filename  string         `json:"filename,omitzero"`
-	MediaType string         `json:"mediaType,omitzero"`
-	Metadata  map[string]any `json:"metadata,omitempty"`
+	Kind      string        `json:"kind,omitzero"`
+	Text      *a2a.Text     `json:"text,omitzero"`
+	Raw       *[]byte       `json:"raw,omitzero"`
+	URL       a2a.URL       `json:"url,omitzero"`
+	File      *fileShape    `json:"file,omitzero"`
+	Data      *any          `json:"data,omitzero"`
+	Filename  string        `json:"filename,omitzero"`
+	MediaType string        `json:"mediaType,omitzero"`
+	Metadata  metadataShape `json:"metadata,omitempty"`
 }
 
 type fileShape struct {
@@ -86,9 +86,20 @@ type fileShape struct {
 }
 
 type sendShape struct {
-	Message       *messageShape  `json:"message"`
-	Configuration any            `json:"configuration,omitzero"`
-	Metadata      map[string]any `json:"metadata,omitempty"`
+	Message       *messageShape `json:"message"`
+	Configuration *configShape  `json:"configuration,omitzero"`
+	Metadata      metadataShape `json:"metadata,omitempty"`
+}
+
+type configShape struct {
+	// It is written even when empty: fasta2a answers 500 to a configuration without it.
+	AcceptedOutputModes []string `json:"acceptedOutputModes"`
+	Blocking            *bool    `json:"blocking,omitzero"`
+	ReturnImmediately   bool     `json:"returnImmediately,omitzero"`
+	HistoryLength       *int     `json:"historyLength,omitzero"`
+	Push03              any      `json:"pushNotificationConfig,omitzero"`
+	PushProto03         any      `json:"pushNotification,omitzero"`
+	Push10              any      `json:"taskPushNotificationConfig,omitzero"`
 }
 
 type taskListShape struct {

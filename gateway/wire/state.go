@@ -2,6 +2,7 @@ package wire
 
 import (
 	"strconv"
+	"strings"
 
 	"github.com/a2aproject/a2a-go/v2/a2a"
 	"github.com/a2aproject/a2a-go/v2/a2acompat/a2av0"
@@ -22,6 +23,31 @@ var states = func() map[string]a2a.TaskState {
 	}
 	return named
 }()
+
+// ParseState reads a state as any dialect writes it, or nearly so: in any letter case, with
+// any separators, with or without its prefix, and cancelled with two Ls. It is empty for any other text.
+func ParseState(text string) a2a.TaskState {
+	if state, ok := states[text]; ok || len(text) > maxStateLength {
+		return state
+	}
+	return foldedStates[foldState(text)]
+}
+
+const maxStateLength = 64
+
+var foldedStates = func() map[string]a2a.TaskState {
+	folded := map[string]a2a.TaskState{"complete": a2a.TaskStateCompleted}
+	for name, state := range states {
+		folded[foldState(name)] = state
+	}
+	return folded
+}()
+
+var stateSeparators = strings.NewReplacer("_", "", "-", "", " ", "", ".", "")
+
+func foldState(text string) string {
+	return strings.TrimPrefix(stateSeparators.Replace(strings.ToLower(strings.TrimSpace(text))), "taskstate")
+}
 
 // StateName is a state's short name, such as "input-required"; empty for none.
 func StateName(state a2a.TaskState) string { return string(a2av0.FromV1TaskState(state)) }

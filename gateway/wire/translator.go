@@ -22,7 +22,7 @@ type Translator struct {
 
 // Request gives the caller's request in the agent's dialect.
 func (t *Translator) Request() (Outbound, error) {
-	params, err := t.Caller.Decode()
+	params, err := t.Caller.decode(decoder{dialect: t.Caller.Spoken, verbatim: true})
 	if err != nil {
 		return Outbound{}, err
 	}
@@ -70,7 +70,7 @@ func (t *Translator) Reply(status int, body []byte) (Response, error) {
 		}
 		return Response{Status: status, Body: body}, nil
 	}
-	result, err := DecodeResult(t.Agent, t.Caller.Operation, body)
+	result, err := decoder{dialect: t.Agent, verbatim: true}.decodeResult(t.Caller.Operation, body)
 	if reported, ok := errors.AsType[*Error](err); ok {
 		return t.Caller.Refuse(reported.relayed()), nil
 	}
@@ -100,16 +100,16 @@ func (t *Translator) streamOf(event a2a.Event) (Response, error) {
 }
 
 // Event gives one piece of the agent's stream in the caller's dialect. Comments
-// and event ids are kept.
+// and event ids are kept. An event that says nothing gives nothing.
 func (t *Translator) Event(piece Event) ([]byte, error) {
 	if len(piece.Data) == 0 {
 		return piece.Raw, nil
 	}
-	event, err := DecodeEvent(t.Agent, piece.Data)
+	event, err := decoder{dialect: t.Agent, verbatim: true}.streamEvent(piece.Data)
 	if reported, ok := errors.AsType[*Error](err); ok {
 		return t.Caller.ErrorEvent(reported.relayed()), nil
 	}
-	if err != nil {
+	if err != nil || event == nil {
 		return nil, err
 	}
 	data, err := t.Caller.eventData(event)

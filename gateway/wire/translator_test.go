@@ -16,13 +16,19 @@ func TestRequestsAsTheAgentGetsThem(t *testing.T) {
 		want       string
 	}{
 		{"", call("SendMessage", hello), JSONRPC03, `POST  {"jsonrpc":"2.0","id":7,"method":"message/send","params":{` +
-			`"message":{"kind":"message","messageId":"m","parts":[{"kind":"text","text":"hi"}],"role":"user"},"configuration":{"blocking":true}}}`},
+			`"message":{"kind":"message","messageId":"m","parts":[{"kind":"text","text":"hi"}],"role":"user"},"configuration":{"acceptedOutputModes":[],"blocking":true}}}`},
 		{"POST /message:send", hello, RESTCX, `POST /acme/message:send {"message":{"messageId":"m","role":"ROLE_USER","content":[{"text":"hi"}]}}`},
 		{"", call("message/send", `{"tenant":"other","message":{"message_id":"m","parts":[{"file":{"bytes":"aGk","mime_type":"a/b"}}]}}`), REST03,
-			`POST /v1/message:send {"message":{"messageId":"m","role":"ROLE_USER","content":[{"file":{"fileWithBytes":"aGk=","mimeType":"a/b"}}]},"configuration":{"blocking":true}}`},
+			`POST /v1/message:send {"message":{"messageId":"m","role":"ROLE_USER","content":[{"file":{"fileWithBytes":"aGk=","mimeType":"a/b"}}]},"configuration":{"acceptedOutputModes":[],"blocking":true}}`},
 		{"POST /v1/message:send", `{"message":{"messageId":"m","role":1,"content":[{"data":{"data":{"n":9007199254740993}}}]},"configuration":{}}`, JSONRPC10,
 			`POST  {"jsonrpc":"2.0","id":"1","method":"SendMessage","params":{` +
-				`"message":{"messageId":"m","parts":[{"data":{"n":9007199254740993}}],"role":"ROLE_USER"},"configuration":{"returnImmediately":true},"tenant":"acme"}}`},
+				`"message":{"messageId":"m","parts":[{"data":{"n":9007199254740993}}],"role":"ROLE_USER"},"configuration":{"acceptedOutputModes":[],"returnImmediately":true},"tenant":"acme"}}`},
+		{"", call("message/send", `{"message":{"messageId":"m","parts":[{"text":"hi"}]},"configuration":{"blocking":true}}`), RESTCX,
+			`POST /acme/message:send {"message":{"messageId":"m","role":"ROLE_USER","content":[{"text":"hi"}]}}`},
+		{"", call("message/send", `{"message":{"messageId":"m","parts":[{"text":"hi"}]},"configuration":{"blocking":false}}`), RESTCX,
+			`POST /acme/message:send {"message":{"messageId":"m","role":"ROLE_USER","content":[{"text":"hi"}]},` +
+				`"configuration":{"acceptedOutputModes":[],"returnImmediately":true}}`},
+		{"", call("CancelTask", `{"id":"runs/7","metadata":{"n":[1.50]}}`), REST10, `POST /acme/tasks/runs%2F7:cancel {"id":"runs/7","metadata":{"n":[1.50]}}`},
 		{"", call("SendMessage", `{"message":{"messageId":"m"}}`), JSONRPC03, "-32602 The message cannot be read: the message has no parts."},
 		{"", call("SendMessage", `{"message":{"parts":[{"video":"v"}]}}`), REST03, "-32602 The message cannot be read: a part has no text, file or data."},
 		{"", call("SendMessage", `{"message":{"parts":[{"raw":"not base64!"}]}}`), REST03, "-32602 The message cannot be read: a file's bytes are not base64."},

@@ -8,6 +8,8 @@ import (
 	"github.com/a2aproject/a2a-go/v2/a2a"
 	"github.com/a2aproject/a2a-go/v2/a2acompat/a2av0"
 	"github.com/a2aproject/a2a-go/v2/a2apb/v0/pbjson"
+
+	"portico/gateway/wire/rawjson"
 )
 
 // writer gives a2a-go's values their shape in one dialect. It writes what a2a-go
@@ -136,19 +138,32 @@ func (w writer) part03(p *a2a.Part, native partShape) partShape {
 	case native.Text != nil:
 		return partShape{Kind: w.kind("text"), Text: native.Text, Metadata: p.Metadata}
 	case native.Data != nil:
-		// The converter wraps data that is not an object, and marks the part.
-		wrapped, _ := a2av0.FromV1Part(p).(legacy.DataPart)
-		var data any = wrapped.Data
+		data, metadata := dataAsObject(p)
 		if w.dialect.isProto03() {
 			data = map[string]any{"data": data}
 		}
-		return partShape{Kind: w.kind("data"), Data: &data, Metadata: wrapped.Metadata}
+		return partShape{Kind: w.kind("data"), Data: &data, Metadata: metadata}
 	}
 	file := &fileShape{Bytes: native.Raw, URI: native.URL, MimeType: p.MediaType, Name: p.Filename}
 	if w.dialect.isProto03() {
 		file = &fileShape{FileWithBytes: native.Raw, FileWithURI: native.URL, MimeType: p.MediaType, Name: p.Filename}
 	}
 	return partShape{Kind: w.kind("file"), File: file, Metadata: p.Metadata}
+}
+
+// dataAsObject wraps data that is not an object, as 0.3 needs, and marks the part's metadata.
+func dataAsObject(p *a2a.Part) (data any, metadata map[string]any) {
+	text, isVerbatim := p.Data().(verbatim)
+	switch {
+	case !isVerbatim:
+		wrapped, _ := a2av0.FromV1Part(p).(legacy.DataPart)
+		return wrapped.Data, wrapped.Metadata
+	case rawjson.Value(text).Kind() == '{':
+		return text, p.Metadata
+	}
+	whole, _ := p.Metadata[wholeObject].(verbatim)
+	marked := rawjson.Value(whole).With(rawjson.Value("true"), wrappedMark)
+	return map[string]any{"value": text}, map[string]any{wholeObject: verbatim(marked)}
 }
 
 // each converts a list. The result is never nil.

@@ -22,29 +22,38 @@ func (w writer) params(params any) any {
 
 func (w writer) send(send *a2a.SendMessageRequest) *sendShape {
 	shape := &sendShape{Message: w.message(send.Message), Metadata: send.Metadata}
-	// 0.3 names no default for blocking, so it is always stated. CX Agent Studio
-	// waits, and its documented body has no configuration.
 	config := cmp.Or(send.Config, &a2a.SendMessageConfig{})
-	switch {
-	case w.dialect == JSONRPC03:
-		shape.Configuration = a2av0.FromV1SendMessageRequest(&a2a.SendMessageRequest{Config: config}).Config
-	case w.dialect == REST03, w.dialect == RESTCX && send.Config != nil:
-		shape.Configuration = protoConfiguration(config)
-	case send.Config != nil:
-		shape.Configuration = config
+	asksNothing := len(config.AcceptedOutputModes) == 0 && !config.ReturnImmediately &&
+		config.HistoryLength == nil && config.PushConfig == nil
+	// 0.3 names no default for blocking, so it always gets a configuration.
+	if w.dialect.Version() == V03 || !asksNothing {
+		shape.Configuration = w.configuration(config)
 	}
 	return shape
 }
 
-func protoConfiguration(config *a2a.SendMessageConfig) *pbjson.SendMessageConfiguration {
-	proto := &pbjson.SendMessageConfiguration{AcceptedOutputModes: config.AcceptedOutputModes, Blocking: !config.ReturnImmediately}
-	if config.HistoryLength != nil {
-		proto.HistoryLength = int32(min(*config.HistoryLength, math.MaxInt32))
+func (w writer) configuration(config *a2a.SendMessageConfig) *configShape {
+	shape := &configShape{AcceptedOutputModes: config.AcceptedOutputModes, HistoryLength: config.HistoryLength}
+	if w.dialect.Version() == V03 {
+		shape.Blocking = new(!config.ReturnImmediately)
+	} else { // CX Agent Studio has no "blocking" either, and Google's services refuse unknown fields.
+		shape.ReturnImmediately = config.ReturnImmediately
 	}
-	if config.PushConfig != nil {
-		proto.PushNotification = protoPush(config.PushConfig).PushNotificationConfig
+	if length := config.HistoryLength; length != nil && w.dialect.isProto03() {
+		if shape.HistoryLength = nil; *length > 0 { // Protobuf cannot tell a zero from none.
+			shape.HistoryLength = new(min(*length, math.MaxInt32))
+		}
 	}
-	return proto
+	switch push := config.PushConfig; {
+	case push == nil:
+	case w.dialect == JSONRPC03:
+		shape.Push03 = a2av0.FromV1PushConfig(push).Config
+	case w.dialect.isProto03():
+		shape.PushProto03 = protoPush(push).PushNotificationConfig
+	default:
+		shape.Push10 = push
+	}
+	return shape
 }
 
 func protoPush(push *a2a.PushConfig) *pbjson.TaskPushNotificationConfig {

@@ -64,7 +64,8 @@ func readPlaygroundInput(c echo.Context) (playground.Input, error) {
 		Action: form.Get("action"), Dialect: wire.Dialect(form.Get("dialect")), Stream: form.Get("stream") == "true",
 		Text: input.Trim(form.Get("text")), Data: input.Trim(form.Get("data")),
 		Conversation: playground.Conversation{
-			TaskID: latest("taskId"), ContextID: latest("contextId"), Seen: strings.Fields(strings.Join(form["seen"], " ")),
+			TaskID: latest("taskId"), ContextID: latest("contextId"), Session: latest("session"),
+			Seen: strings.Fields(strings.Join(form["seen"], " ")),
 		},
 	}
 	// The server notices a caller leaving only once the body has been read to its end.
