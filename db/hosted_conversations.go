@@ -1,6 +1,7 @@
 package db
 
 import (
+	"cmp"
 	"context"
 	"errors"
 
@@ -15,7 +16,10 @@ type Conversation struct {
 	Superseded bool
 	// OpeningID is the id of the first message, if that named no context.
 	OpeningID Ref
-	State     a2a.TaskState
+	// FirstID is the task that began the conversation, if this is a later one. They
+	// share a key, and their turns are numbered through.
+	FirstID Ref
+	State   a2a.TaskState
 	// Reply is loaded only by ReadConversation and ListConversations.
 	Reply *a2a.Message `db:"-"`
 	// Memory is JSON: the variables, and the contexts open at tools. Lists leave it out.
@@ -34,7 +38,14 @@ type Conversation struct {
 }
 
 const conversationColumns = `id, agent_id, principal_id, context_id, superseded, opening_id, state, turn, nested,
-	replica_id, lease_until, updated_at, sealed`
+	replica_id, lease_until, updated_at, first_id, sealed`
+
+// Continue makes a conversation that is yet to be created the next task of an earlier one.
+func (c *Conversation) Continue(last Conversation) {
+	c.FirstID, c.Turn, c.Memory, c.key = Ref(last.firstID()), last.Turn, last.Memory, last.key
+}
+
+func (c *Conversation) firstID() string { return cmp.Or(string(c.FirstID), c.ID) }
 
 // conversationRow is a conversation with those of its sealed parts that were asked for.
 type conversationRow struct {
@@ -78,13 +89,16 @@ func (d *DB) LockCaller(ctx context.Context, principalID string) error {
 // CreateConversation gives the conversation its key, or ErrConflict if the context id is taken.
 func (d *DB) CreateConversation(ctx context.Context, c *Conversation) (err error) {
 	sealed := d.newConversationKey(c.ID)
+	if c.FirstID != "" {
+		sealed = d.keys.seal(c.key.secret, "conversations", c.ID)
+	}
 	if c.key, err = d.openConversationKey(c.ID, sealed); err != nil {
 		return err
 	}
 	return d.exec(ctx, `INSERT INTO conversations (`+conversationColumns+`, sealed_memory, reply, memory)
-		VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14, '', '')`,
+		VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14, $15, '', '')`,
 		c.ID, c.AgentID, c.PrincipalID, c.ContextID, c.Superseded, c.OpeningID, string(c.State), c.Turn, c.Nested,
-		c.ReplicaID, c.LeaseUntil, c.UpdatedAt, sealed, c.key.seal(partMemory, 0, []byte(c.Memory)))
+		c.ReplicaID, c.LeaseUntil, c.UpdatedAt, c.FirstID, sealed, c.key.seal(partMemory, 0, []byte(c.Memory)))
 }
 
 func (d *DB) findConversation(ctx context.Context, agentID, principalID, where, key string) (Conversation, error) {

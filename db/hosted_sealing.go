@@ -29,6 +29,7 @@ const (
 // master key, so that rotating that, or checking it at the start, reads no messages.
 type conversationKey struct {
 	conversationID string
+	secret         []byte
 	aead           cipher.AEAD
 }
 
@@ -47,7 +48,7 @@ func (d *DB) openConversationKey(id string, sealed []byte) (conversationKey, err
 		return conversationKey{}, err
 	}
 	aead, err := cipher.NewGCMWithRandomNonce(block)
-	return conversationKey{id, aead}, err
+	return conversationKey{id, secret, aead}, err
 }
 
 // seal stores nothing as nothing, which lets a query tell what a turn has.

@@ -10,8 +10,10 @@ import (
 // Turn is one message of a conversation, and what came of it. The methods that
 // take a Conversation mean its turn numbered Turn, unless they list several.
 type Turn struct {
-	Number    int
-	MessageID string
+	// ConversationID is loaded only by FindTurnByMessage.
+	ConversationID string
+	Number         int
+	MessageID      string
 	// Digest tells a repeated message from another one with the same id.
 	Digest string `db:"-"`
 	State  a2a.TaskState
@@ -87,14 +89,24 @@ func (d *DB) EndTurn(ctx context.Context, ended Conversation) error {
 		WHERE conversation_id = $1 AND number = $2`, ended.ID, ended.Turn, string(ended.State), reply, ended.UpdatedAt)
 }
 
-// FindTurnByMessage gives the number, state and digest of the turn that a message began.
+// FindTurnByMessage gives the task, number, state and digest of the turn that a message began in c's context.
 func (d *DB) FindTurnByMessage(ctx context.Context, c Conversation, messageID string) (Turn, error) {
-	row, err := one[turnRow](ctx, d, `SELECT number, state, sealed_digest FROM turns
-		WHERE conversation_id = $1 AND message_id = $2`, c.ID, messageID)
+	type messageRow struct {
+		turnRow
+		Sealed []byte
+	}
+	row, err := one[messageRow](ctx, d, `SELECT t.conversation_id, t.number, t.state, t.sealed_digest, c.sealed
+		FROM conversations c JOIN turns t ON t.conversation_id = c.id
+		WHERE c.agent_id = $1 AND c.context_id = $2 AND c.principal_id = $3 AND t.message_id = $4
+		ORDER BY t.updated_at DESC LIMIT 1`, c.AgentID, c.ContextID, c.PrincipalID, messageID)
 	if err != nil {
 		return Turn{}, err
 	}
-	return c.key.openTurn(row)
+	key, err := d.openConversationKey(row.ConversationID, row.Sealed)
+	if err != nil {
+		return Turn{}, err
+	}
+	return key.openTurn(row.turnRow)
 }
 
 // FindTurnOutcome gives a turn's state, reply, files and time.
@@ -107,15 +119,18 @@ func (d *DB) FindTurnOutcome(ctx context.Context, c Conversation, charge Charge)
 }
 
 // ListTranscripts gives the newest turns before this one whose transcripts' weights
-// fit the budget together, oldest first.
+// fit the budget together, oldest first. Those of the conversation's earlier tasks are among them.
 func (d *DB) ListTranscripts(ctx context.Context, c Conversation, budget int, charge Charge) ([]Turn, error) {
 	return d.readTurns(ctx, c, charge, `WITH
-		measured AS MATERIALIZED (SELECT number, weight, length(sealed_transcript) AS bytes
-			FROM turns WHERE conversation_id = $2 AND number < $3),
-		newest AS (SELECT number, bytes, sum(weight) OVER (ORDER BY number DESC) AS weighed FROM measured),
-		kept AS (SELECT number, CAST(sum(bytes) OVER () AS BIGINT) AS total FROM newest WHERE weighed <= CAST($4 AS BIGINT))
+		measured AS MATERIALIZED (SELECT conversation_id, number, weight, length(sealed_transcript) AS bytes
+			FROM turns WHERE number < $3 AND conversation_id IN (SELECT id FROM conversations
+				WHERE agent_id = $5 AND context_id = $6 AND (id = $2 OR id = $7 OR first_id = $7))),
+		newest AS (SELECT conversation_id, number, bytes, sum(weight) OVER (ORDER BY number DESC) AS weighed FROM measured),
+		kept AS (SELECT conversation_id, number, CAST(sum(bytes) OVER () AS BIGINT) AS total
+			FROM newest WHERE weighed <= CAST($4 AS BIGINT))
 		SELECT number, total, CASE WHEN total <= CAST($1 AS BIGINT) THEN sealed_transcript END AS sealed_transcript
-		FROM kept JOIN turns USING (number) WHERE conversation_id = $2 ORDER BY number`, c.Turn, budget)
+		FROM kept JOIN turns USING (conversation_id, number) ORDER BY number`,
+		c.Turn, budget, c.AgentID, c.ContextID, c.firstID())
 }
 
 // History is what is wanted of a conversation's turns.

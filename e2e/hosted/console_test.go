@@ -24,6 +24,8 @@ func TestHostedAgentInTheConsole(t *testing.T) {
 		Click("Add variable").Fill("variables[0].name", "customer").Fill("variables[0].value", "a guest").
 		Click("Add tool").Fill("tools[0].agent", "Billing (billing)").Fill("tools[0].stateful", "true").
 		Click("Variables").Fill("Send", "who = customer").Fill("Calls a minute", "60").
+		Fill("model.parameters", "temperature: 0.2").Fill("taskPerTurn", "true").Click("Deploy").See("Enter a JSON object")
+	page.Fill("model.parameters", `{"temperature": 0.2, "stop": ["<end>"]}`).
 		Click("Deploy").See(`refer to the tool "biling"`).Shot("hosted-form")
 	page.Fill("Instructions", strings.Replace(page.Value("Instructions"), "biling", "billing", 1)).Click("Deploy").
 		See("Deployed.", "Front <desk>", "Copy card URL", "Members cannot use")
@@ -33,7 +35,8 @@ func TestHostedAgentInTheConsole(t *testing.T) {
 	r.Caller.Get(page.Value("Card URL")).Is("name", "Front <desk>")
 	r.Caller.Send(url, "Hi").Has("Hello")
 	r.Admin.Get(path).Is("model.baseUrl", model.URL).Is("variables.customer", "a guest").Is("rateLimit.perMinute", "60").
-		Is("tools.0.stateful", "true").Is("tools.0.inputVariables.who", "customer")
+		Is("tools.0.stateful", "true").Is("tools.0.inputVariables.who", "customer").
+		Is("model.parameters.stop.0", "<end>").Is("taskPerTurn", "true")
 	page.Shot("hosted-detail")
 
 	r.Admin.Do(http.MethodPatch, path, harness.JSON{"variables": harness.JSON{"customer": "two\nlines", "limit": 5}}).OK()

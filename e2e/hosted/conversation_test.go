@@ -45,7 +45,7 @@ func hostedOneTask(t *testing.T, r *fixtures.HostedRig) {
 	agent.Task("GetTask", id).Is("result.history.#.parts.0.text", `["a","One","b","Two","c","Bye"]`)
 	agent.Call("GetTask", harness.JSON{"id": id, "historyLength": 1}).Is("result.history.#.parts.0.text", `["Bye"]`)
 	agent.Call("GetTask", harness.JSON{"id": id, "historyLength": 0}).Is("result.id", id).Lacks(`"history"`)
-	agent.Then(first, "d").Is("error.code", "-32004").Has("has ended")
+	agent.Say("d", "taskId", id).Is("error.code", "-32004").Has("has ended")
 	agent.Task("SubscribeToTask", id).Has("-32004")
 	agent.Task("CancelTask", id).Is("error.code", "-32002")
 }
@@ -149,7 +149,7 @@ func hostedModelFailures(t *testing.T, r *fixtures.HostedRig) {
 		"rate limit": {Status: http.StatusTooManyRequests, RetryAfter: "3600"},
 		"was empty":  {},
 		"reply was":  {Text: " \n"},
-		"HTTP 500":   {Status: http.StatusInternalServerError},
+		"HTTP 400":   {Status: http.StatusBadRequest},
 	} {
 		agent.Script(failure, modeltest.Say("Fine"))
 		failed := agent.Then(first, "Hi").Is(fixtures.HostedState, "TASK_STATE_INPUT_REQUIRED").Has("This turn failed", reason, "portico_turn_failed").Lacks("Half a")
@@ -227,7 +227,8 @@ func hostedTrimming(t *testing.T, r *fixtures.HostedRig) {
 }
 
 func hostedFiles(t *testing.T, r *fixtures.HostedRig) {
-	agent := r.Deploy(nil, modeltest.Reply{Status: http.StatusBadRequest}, modeltest.Say("Fine"))
+	agent := r.Deploy(nil)
+	agent.Answer(refusing("image_url", http.StatusBadRequest))
 	first := agent.Say("", "parts", []harness.JSON{
 		{"raw": []byte("png"), "mediaType": "Image/PNG"},
 		{"raw": []byte("jpg"), "mediaType": "image/JPG; name=a; name=b"},
@@ -279,7 +280,8 @@ func hostedCXForm(t *testing.T, r *fixtures.HostedRig) {
 		modeltest.Use(modeltest.Call{Name: "set_variable", Arguments: `{"name":"tier","value":"gold"}`}, modeltest.Call{Name: "end_conversation"}),
 		modeltest.Say("Bye"))
 	first := r.Caller.Post(agent.Endpoint+"/message:send", `{"message":{"messageId":"m1","role":"ROLE_USER","content":[{"text":"Hello"}]}}`).OK().
-		Is("task.status.message.content.0.text", "Hi there").Lacks(`"parts"`).
+		Is("task.status.message.content.0.text", "Hi there").Is("task.status.message.parts", "").
+		Is("task.artifacts.0.parts.0.text", "Hi there").
 		Is(context, `{"variables":{"customer":"a guest","tier":1},"sessionMetadata":{"closed":false}}`)
 	fixtures.ExpectTexts(t, "instructions", agent.LastRequest().Texts("system"), "Serve a guest in 1; keep {braces}.")
 

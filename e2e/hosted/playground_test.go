@@ -6,6 +6,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 	"testing"
 
 	"github.com/chromedp/chromedp"
@@ -73,6 +74,12 @@ func TestBrowserChatsInThePlayground(t *testing.T) {
 
 	release := make(chan struct{})
 	hosted := r.Deploy(nil, modeltest.Reply{Pieces: []string{"Good ", "morning."}, Hold: release}, modeltest.Say("Still here."))
+	whole := r.Deploy(harness.JSON{"taskPerTurn": true}, modeltest.Say("Only once."))
+	send := url.Values{"action": {"send"}, "dialect": {"jsonrpc-1.0"}, "stream": {"false"}, "text": {"hi"}}
+	shown := r.Portico.User(r.Folder, "automation-user").Console.Post(playgroundConsole+whole.Path+"/playground", send)
+	if answers := strings.Count(shown.OK().Body, `"kind":"answer"`); answers != 1 {
+		t.Errorf("a reply that is also an artifact shows %d times", answers)
+	}
 	b.Go(r.Portico.URL+playgroundConsole+hosted.Path+"/playground").Fill("Message", "hello").Click("Send")
 	browser.Eval[bool](b, "document.querySelector('.answer')?.textContent === 'Good ' || null")
 	close(release)

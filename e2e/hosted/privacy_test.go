@@ -29,7 +29,8 @@ func TestMessageContentIsInNoFileLogOrTrace(t *testing.T) {
 		return hostedDone(serial, fmt.Sprintf(`{"text":%q},{"raw":%q,"mediaType":"text/plain"}`, privateWord, privateFile), "")
 	})
 	agent := rig.WithTool(peer, nil, nil)
-	agent.Script(modeltest.Use(modeltest.Ask("peer", privateWord)), modeltest.Say(privateWord), modeltest.Reply{
+	reasoned := modeltest.Reply{Reasoning: privateWord, Calls: []modeltest.Call{modeltest.Ask("peer", privateWord)}}
+	agent.Script(reasoned, modeltest.Say(privateWord), modeltest.Reply{
 		Status: http.StatusBadRequest, Text: "cannot discuss " + privateWord,
 	}, fixtures.HeldReply(privateWord+" and more"))
 	variables := harness.JSON{"gecx_a2a_agent_context": harness.JSON{"variables": harness.JSON{"illness": privateWord}}}

@@ -58,7 +58,8 @@ func hostedJourney(t *testing.T, r *fixtures.HostedRig, client sdk.Client) {
 	hello := []sdk.Part{{Text: "Hello"}, {Bytes: []byte("a note"), MediaType: "text/plain"}}
 
 	id, sent := summarize(sdk.Call{Name: "send", Parts: hello, Wait: true})
-	fixtures.ExpectTexts(t, "send", sent, "input-required:Grüezi <you>")
+	// A summary joins the artifacts and the status message.
+	fixtures.ExpectTexts(t, "send", sent, "input-required:Grüezi <you>Grüezi <you>")
 	// a2a-go's own 0.3 REST client encodes a file's bytes twice.
 	if seen := agent.LastRequest().Last().Text(); !strings.HasSuffix(seen, "a note") && client.Name() != "go-compat,rest-0.3" {
 		t.Errorf("the model got %q", seen)

@@ -60,6 +60,8 @@ func TestBrowserShowsModelTurnsAndToolCallsUnderTheirCall(t *testing.T) {
 	r.Admin.Get("/traces").Is("items.#.agentName", `["Billing","Concierge"]`)
 
 	b := browser.SignedIn(t, p.Administrator(), agent.Path).Click("SendMessage")
-	b.See("Model: small", "Tool: Billing. The agent answered with an error: HTTP 401").Shot("trace-hosted")
+	b.See("Model: small", "20 in, 7 out", "60 in, 14 out").
+		Click("Model: small").See("Model tokens", "20 in, 7 out").Shot("trace-model-turn").Click("Parent call").
+		See("Tool: Billing. The agent answered with an error: HTTP 401").Shot("trace-hosted")
 	b.Click("Tool: Billing").See("SendMessage to Billing").Click("Parent call").Click("Open agent").See("All traces of this agent")
 }

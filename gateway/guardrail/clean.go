@@ -15,7 +15,7 @@ func (r Rule) cleaned() Rule {
 	r.On, r.Entities, r.Words = distinct(r.On, keyword), distinct(r.Entities, keyword), distinct(r.Words, trim)
 	r.Policy = trim(strings.ReplaceAll(r.Policy, "\r\n", "\n"))
 	if r.Model != nil {
-		r.Model = &JudgeModel{trim(r.Model.BaseURL), trim(r.Model.Name), trim(r.Model.ConnectionID)}
+		r.Model = &JudgeModel{trim(r.Model.BaseURL), trim(r.Model.Name), trim(r.Model.ConnectionID), r.Model.Parameters}
 	}
 	if len(r.On) == 0 {
 		r.On = []Direction{Request, Response}

@@ -42,7 +42,7 @@ func askJudge(ctx context.Context, client *http.Client, rule *activeRule, text s
 	// The text cannot close a fence that it cannot guess.
 	fence := "=====" + rand.Text()
 	policy := strings.TrimSpace(presets[rule.Preset] + "\n" + rule.Policy)
-	judge := model.Client{HTTP: client, BaseURL: rule.Model.BaseURL, Name: rule.Model.Name}
+	judge := model.Client{HTTP: client, BaseURL: rule.Model.BaseURL, Name: rule.Model.Name, Parameters: rule.Model.Parameters}
 	reply, err := judge.Chat(ctx, model.Request{Messages: []model.Message{
 		{Role: model.RoleSystem, Text: fmt.Sprintf(judgeInstructions, policy, fence)},
 		{Role: model.RoleUser, Text: fence + "\n" + text + "\n" + fence},

@@ -7,6 +7,8 @@ import (
 	"fmt"
 	"slices"
 	"time"
+
+	"portico/gateway/model"
 )
 
 // Kind is what a rule looks for.
@@ -79,6 +81,8 @@ type JudgeModel struct {
 	BaseURL      string `json:"baseUrl"`
 	Name         string `json:"name"`
 	ConnectionID string `json:"connectionId,omitempty"`
+
+	Parameters model.Parameters `json:"parameters,omitempty" doc:"More fields for each request, such as temperature."`
 }
 
 // Screens reports whether the rule applies in a direction.

@@ -158,4 +158,5 @@ func (v *validator) checkJudge() {
 	_, err := model.ParseBaseURL(judge.BaseURL)
 	v.typed("model.baseUrl", err)
 	v.require(judge.Name != "", "model.name", "Enter the name of the model that decides.")
+	v.typed("model.parameters", judge.Parameters.Check("model.parameters"))
 }

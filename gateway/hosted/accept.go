@@ -1,7 +1,6 @@
 package hosted
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -38,6 +37,11 @@ func (c *call) accept(ctx context.Context, request *a2a.SendMessageRequest) (fol
 		}
 		if repeated, err = t.repeats(ctx, conversation); repeated != nil || err != nil {
 			return err
+		}
+		if conversation.State.Terminal() && request.Message.TaskID == "" {
+			if conversation, err = c.nextTask(ctx, conversation); err != nil {
+				return err
+			}
 		}
 		return t.claim(ctx, conversation)
 	})
@@ -92,50 +96,6 @@ func checkMessage(message *a2a.Message) error {
 	return nil
 }
 
-// conversationFor finds the conversation that a message belongs to, or makes one.
-func (c *call) conversationFor(ctx context.Context, message *a2a.Message) (db.Conversation, error) {
-	if message.TaskID != "" {
-		conversation, err := c.conversation(ctx, message.TaskID)
-		if err == nil && message.ContextID != "" && message.ContextID != conversation.ContextID {
-			err = a2a.NewError(a2a.ErrInvalidParams, "That task belongs to another context. Send its own contextId, or none.")
-		}
-		return conversation, err
-	}
-	find, key := c.DB.FindConversationByContext, message.ContextID
-	if key == "" {
-		find, key = c.DB.FindConversationByOpening, message.ID
-	}
-	conversation, err := find(ctx, c.agent.ID, c.principal.ID, key)
-	switch {
-	case errors.Is(err, db.ErrNotFound):
-		return c.open(ctx, message)
-	case err != nil:
-		return conversation, err
-	case conversation.State.Terminal() && c.chain.nested():
-		// A tool that has closed starts afresh, still under its caller's id.
-		if err := c.DB.SupersedeConversation(ctx, conversation.ID); err != nil {
-			return conversation, err
-		}
-		return c.open(ctx, message)
-	}
-	return c.settle(ctx, conversation)
-}
-
-func (c *call) open(ctx context.Context, message *a2a.Message) (db.Conversation, error) {
-	conversation := db.Conversation{
-		ID: db.NewID(), AgentID: c.agent.ID, PrincipalID: c.principal.ID, ContextID: cmp.Or(message.ContextID, db.NewID()),
-		State: a2a.TaskStateSubmitted, Memory: "{}", UpdatedAt: db.Now(),
-	}
-	if message.ContextID == "" {
-		conversation.OpeningID = db.Ref(message.ID)
-	}
-	err := c.DB.CreateConversation(ctx, &conversation)
-	if errors.Is(err, db.ErrConflict) { // The context is another caller's.
-		err = errNoTask
-	}
-	return conversation, err
-}
-
 // repeats returns the conversation as of an earlier copy of the message, or nil.
 func (t *turn) repeats(ctx context.Context, conversation db.Conversation) (*db.Conversation, error) {
 	earlier, err := t.DB.FindTurnByMessage(ctx, conversation, t.message.ID)
@@ -146,6 +106,11 @@ func (t *turn) repeats(ctx context.Context, conversation db.Conversation) (*db.C
 		return nil, err
 	case earlier.Digest != t.digest:
 		return nil, a2a.NewError(a2a.ErrInvalidParams, "That messageId was already used for another message. Give each message an id of its own.")
+	}
+	if earlier.ConversationID != conversation.ID {
+		if conversation, err = t.call.conversation(ctx, a2a.TaskID(earlier.ConversationID)); err != nil {
+			return nil, err
+		}
 	}
 	conversation.Turn, conversation.State = earlier.Number, earlier.State
 	return &conversation, nil

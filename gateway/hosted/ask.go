@@ -20,7 +20,10 @@ func (t *turn) modelClient(ctx context.Context) (model.Client, error) {
 		return model.Client{}, err
 	}
 	guarded, err := t.Credential.Client(ctx, t.agent.folder, settings.ConnectionID, base, settings.RelayID)
-	return model.Client{HTTP: guarded, BaseURL: settings.BaseURL, Name: settings.Name}, err
+	return model.Client{
+		HTTP: guarded, BaseURL: settings.BaseURL, Name: settings.Name, Parameters: settings.Parameters,
+		Quirks: &t.agent.quirks,
+	}, err
 }
 
 // ask runs one round with the model, and records it under the turn's call.
@@ -34,6 +37,7 @@ func (t *turn) ask(ctx context.Context, request model.Request, answered bool) (r
 	}
 	record.Timings.Credentials, record.Contacted = record.Elapsed(), true
 	write := t.feed.paragraph()
+	request.CountTokens = true
 	request.OnText = func(piece string) {
 		if record.Events++; record.Events == 1 {
 			record.Timings.FirstEvent = record.Elapsed()
@@ -41,6 +45,7 @@ func (t *turn) ask(ctx context.Context, request model.Request, answered bool) (r
 		write(piece)
 	}
 	reply, err = client.Chat(ctx, request)
+	record.InputTokens, record.OutputTokens = max(reply.Usage.InputTokens, 0), max(reply.Usage.OutputTokens, 0)
 	if err == nil && !answered && len(reply.ToolCalls) == 0 && strings.TrimSpace(reply.Text) == "" {
 		err = errEmptyReply
 	}

@@ -67,6 +67,7 @@ func (d *Definition) check(stored Definition) error {
 	checkText("description", &d.Description, stored.Description, maxDescriptionLength)
 	checkText("instructions", &d.Instructions, stored.Instructions, maxInstructionsLength)
 	checkText("model.baseUrl", &d.Model.BaseURL, stored.Model.BaseURL, maxDescriptionLength)
+	problems = append(problems, d.Model.Parameters.Check("model.parameters"))
 	if !d.Variables.fit() {
 		problems = append(problems, fault.Invalid("variables", "The variables may take %d KiB in all.", maxVariableBytes>>10))
 	}
@@ -104,6 +105,7 @@ func (d Definition) checkTools() error {
 }
 
 func checkToolName(field, name string, earlier []string) error {
+	sameFunction := func(other string) bool { return model.FunctionName(other) == model.FunctionName(name) }
 	switch {
 	case name == "": // Its agent was not found, which has been reported.
 		return nil
@@ -111,7 +113,7 @@ func checkToolName(field, name string, earlier []string) error {
 		return fault.Invalid(field, "A tool's name has up to %d letters, digits, _ and -.", maxToolNameLength)
 	case matchName(builtInNames, name) != "":
 		return fault.Invalid(field, "%q is a built-in tool. Give this one another name.", name)
-	case matchName(earlier, name) != "":
+	case matchName(earlier, name) != "", slices.ContainsFunc(earlier, sameFunction):
 		return fault.Invalid(field, "Another tool is named %q. Give this one another name.", name)
 	}
 	return nil

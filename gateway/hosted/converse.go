@@ -19,14 +19,14 @@ func (t *turn) converse(ctx context.Context) error {
 	// Words that came with built-in tools alone are an answer, and some models add nothing to it.
 	answered := false
 	for round := 0; ; round++ {
-		reply, err := t.ask(ctx, model.Request{
-			Messages: slices.Concat(t.instructions(), earlier, t.transcript),
-			Tools:    slices.Concat(agents, builtIns(t.variables())),
-		}, answered || t.closing)
+		reply, err := t.askWithin(ctx, earlier, slices.Concat(agents, builtIns(t.variables())), answered || t.closing)
 		if err != nil {
 			return err
 		}
 		said := model.Message{Role: model.RoleAssistant, Text: reply.Text, ToolCalls: reply.ToolCalls}
+		if len(reply.ToolCalls) > 0 || round > 0 { // DeepSeek wants all the reasoning of a turn that used tools.
+			said.Reasoning = reply.Reasoning
+		}
 		if len(reply.ToolCalls) == 0 {
 			t.transcript = append(t.transcript, said)
 			return nil

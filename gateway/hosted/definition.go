@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"portico/gateway/agent"
+	"portico/gateway/model"
 )
 
 // Spec is all that can be set on a hosted agent.
@@ -23,6 +24,7 @@ type Definition struct {
 	Model        Model     `json:"model" patch:"merge"`
 	Variables    Variables `json:"variables" doc:"Names and their default values."`
 	Tools        []Tool    `json:"tools"`
+	TaskPerTurn  bool      `json:"taskPerTurn,omitempty" doc:"Each turn is a completed task in the conversation's context."`
 	agent.Policy
 }
 
@@ -32,6 +34,8 @@ type Model struct {
 	Name         string `json:"name"`
 	ConnectionID string `json:"connectionId,omitempty" doc:"The shared connection that holds the key; empty for none."`
 	RelayID      string `json:"relayId,omitempty" doc:"The relay that reaches the endpoint; empty for none."`
+
+	Parameters model.Parameters `json:"parameters,omitempty" doc:"More fields for each request, such as temperature."`
 }
 
 // Tool is an agent that the model may call.

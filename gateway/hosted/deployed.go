@@ -10,6 +10,7 @@ import (
 	"portico/db"
 	"portico/gateway/access"
 	"portico/gateway/agent"
+	"portico/gateway/model"
 )
 
 type agentKey struct{ folderID, releaseID string }
@@ -20,6 +21,8 @@ type deployed struct {
 	folder   *access.Folder
 	cards    cards
 	callable *agent.Agent
+	// quirks alone changes, as the model answers.
+	quirks model.Quirks
 }
 
 // find checks a principal's permissions in a folder, and finds one of its agents.

@@ -4,7 +4,6 @@ import (
 	"context"
 	"encoding/base64"
 	"errors"
-	"fmt"
 	"iter"
 	"time"
 
@@ -146,8 +145,12 @@ func (c *call) events(ctx context.Context, turn followed) iter.Seq2[a2a.Event, e
 			last.LastChunk = true
 			emit(last, nil)
 		}
-		for _, file := range task.Artifacts {
-			emit(&a2a.TaskArtifactUpdateEvent{TaskID: task.ID, ContextID: task.ContextID, Artifact: file, LastChunk: true}, nil)
+		for _, artifact := range task.Artifacts {
+			if !begun || artifact.ID != replyID(working) {
+				emit(&a2a.TaskArtifactUpdateEvent{
+					TaskID: task.ID, ContextID: task.ContextID, Artifact: artifact, LastChunk: true,
+				}, nil)
+			}
 		}
 		emit(&a2a.TaskStatusUpdateEvent{TaskID: task.ID, ContextID: task.ContextID, Status: task.Status}, nil)
 	}
@@ -156,8 +159,6 @@ func (c *call) events(ctx context.Context, turn followed) iter.Seq2[a2a.Event, e
 func textChunk(conversation db.Conversation, text string, appended bool) *a2a.TaskArtifactUpdateEvent {
 	return &a2a.TaskArtifactUpdateEvent{
 		TaskID: a2a.TaskID(conversation.ID), ContextID: conversation.ContextID, Append: appended,
-		Artifact: &a2a.Artifact{
-			ID: a2a.ArtifactID(fmt.Sprintf("reply-%d", conversation.Turn)), Name: "reply", Parts: a2a.ContentParts{a2a.NewTextPart(text)},
-		},
+		Artifact: replyArtifact(conversation, text),
 	}
 }

@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"regexp"
 	"strings"
+
+	"portico/gateway/model"
 )
 
 // placeholder matches {@TOOL: name}, {{variable}} and {variable}.
@@ -30,7 +32,7 @@ func render(instructions string, variables Variables, tools []string) string {
 			return variables.Text(variable)
 		}
 		if tool := matchName(tools, strings.TrimSpace(match[1])); tool != "" {
-			return "`" + tool + "`"
+			return "`" + model.FunctionName(tool) + "`"
 		}
 		return written
 	})

@@ -91,7 +91,7 @@ func (c *call) settle(ctx context.Context, conversation db.Conversation) (db.Con
 		return conversation, err
 	}
 	reply := failureReply(errInterrupted, "", c.agent.Variables.with(remembered.Variables))
-	next := ended(conversation, a2a.TaskStateInputRequired, reply)
+	next := ended(conversation, remembered.stateAfter(a2a.TaskStateFailed), reply)
 	err = c.end(ctx, conversation, next)
 	if errors.Is(err, db.ErrNotFound) { // It had only just finished, or another reader settled it.
 		return c.conversation(ctx, a2a.TaskID(conversation.ID))

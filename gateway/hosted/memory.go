@@ -15,6 +15,9 @@ type memory struct {
 	Variables Variables `json:"variables,omitempty"`
 	// Threads are keyed by [Tool.target].
 	Threads map[string]thread `json:"threads,omitempty"`
+	Window  window            `json:"window,omitzero"`
+	// OutlivesTask says that the latest turn is a task of its own, whose end is not the conversation's.
+	OutlivesTask bool `json:"outlivesTask,omitempty"`
 }
 
 // thread is where the next call of a tool continues.
@@ -34,6 +37,14 @@ func memoryOf(conversation db.Conversation) (memory, error) {
 	return remembered, nil
 }
 
+// stateAfter is the state in which a turn leaves its task: the given one, unless the task is the whole conversation.
+func (m *memory) stateAfter(turn a2a.TaskState) a2a.TaskState {
+	if m.OutlivesTask {
+		return turn
+	}
+	return a2a.TaskStateInputRequired
+}
+
 // write changes variables, unless they would no longer fit.
 func (m *memory) write(changes Variables) error {
 	changed := m.Variables.with(changes)
@@ -49,6 +60,7 @@ func (t *turn) recall(conversation db.Conversation) (err error) {
 	if t.memory, err = memoryOf(conversation); err != nil {
 		return err
 	}
+	t.memory.OutlivesTask = t.agent.TaskPerTurn
 	return t.memory.write(t.arrived)
 }
 

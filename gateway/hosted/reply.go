@@ -1,6 +1,10 @@
 package hosted
 
 import (
+	"context"
+	"fmt"
+	"slices"
+
 	"github.com/a2aproject/a2a-go/v2/a2a"
 
 	"portico/db"
@@ -8,7 +12,7 @@ import (
 )
 
 // failureKey is the metadata that marks a reply as the report of a failed turn,
-// and holds its reason. The task's own state cannot say so: failed is final.
+// and holds its reason. A task that is a whole conversation cannot say so by its state: failed is final.
 const failureKey = "portico_turn_failed"
 
 func agentMessage(text string, variables Variables, closed bool) *a2a.Message {
@@ -55,10 +59,38 @@ func taskOf(conversation db.Conversation) *a2a.Task {
 	return task
 }
 
-// taskAfter gives a conversation as one of its turns left it, with that turn's files.
+// taskAfter gives a conversation as one of its turns left it, with that turn's files and reply.
 func taskAfter(conversation db.Conversation, outcome db.Turn) *a2a.Task {
 	conversation.State, conversation.Reply, conversation.UpdatedAt = outcome.State, outcome.Reply, outcome.UpdatedAt
 	task := taskOf(conversation)
-	task.Artifacts = outcome.Files
+	task.Artifacts = slices.Concat(outcome.Files, replyArtifacts(conversation))
 	return task
+}
+
+// replyArtifacts is the latest turn's answer, if it has one, for clients that read only artifacts.
+func replyArtifacts(conversation db.Conversation) []*a2a.Artifact {
+	reply := conversation.Reply
+	if reply == nil || conversation.State == a2a.TaskStateCanceled || failureOf(reply) != nil ||
+		reply.Parts[0].Text() == "" {
+		return nil
+	}
+	return []*a2a.Artifact{replyArtifact(conversation, reply.Parts[0].Text())}
+}
+
+func replyArtifact(conversation db.Conversation, text string) *a2a.Artifact {
+	return &a2a.Artifact{ID: replyID(conversation), Name: "reply", Parts: a2a.ContentParts{a2a.NewTextPart(text)}}
+}
+
+func replyID(conversation db.Conversation) a2a.ArtifactID {
+	return a2a.ArtifactID(fmt.Sprintf("reply-%d", conversation.Turn))
+}
+
+// attachReply adds the reply's artifact to a task that was read, and charges for that second copy.
+func (c *call) attachReply(ctx context.Context, task *a2a.Task, conversation db.Conversation) error {
+	artifacts := replyArtifacts(conversation)
+	if len(artifacts) == 0 {
+		return nil
+	}
+	task.Artifacts = append(task.Artifacts, artifacts...)
+	return c.loaded.add(ctx, heldCopies*int64(len(artifacts[0].Parts[0].Text())))
 }

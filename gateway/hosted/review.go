@@ -39,7 +39,8 @@ func (r *review) model(ctx context.Context) error {
 	next, was := r.next.Model, r.current.Model
 	r.use(db.KindConnection, next.ConnectionID)
 	r.use(db.KindRelay, next.RelayID)
-	if was.Name = next.Name; next == was && was.BaseURL != "" {
+	sameRoute := next.BaseURL == was.BaseURL && next.RelayID == was.RelayID
+	if sameRoute && next.ConnectionID == was.ConnectionID && was.BaseURL != "" {
 		return nil
 	}
 	base, err := model.ParseBaseURL(next.BaseURL)

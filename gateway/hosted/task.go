@@ -20,7 +20,8 @@ const (
 var (
 	// errNoTask is also the answer for another caller's task.
 	errNoTask = a2a.NewError(a2a.ErrTaskNotFound, "Task not found. It may have expired; send a message with no task or context id to start a new conversation.")
-	errEnded  = a2a.NewError(a2a.ErrUnsupportedOperation, "This conversation has ended. Send a message with no task or context id to start a new one.")
+	errEnded  = a2a.NewError(a2a.ErrUnsupportedOperation,
+		"This task has ended. Send a message without its task id to start a new one.")
 )
 
 // conversation finds one of the caller's own.
@@ -64,6 +65,10 @@ func (c *call) send(ctx context.Context, request *a2a.SendMessageRequest) (*a2a.
 		if task, err = c.await(ctx, turn, listener{}); err != nil {
 			return nil, err
 		}
+		// The reply is in the answer twice: as the status message, and as an artifact.
+		if err := c.loaded.add(ctx, heldCopies*int64(len(task.Status.Message.Parts[0].Text()))); err != nil {
+			return nil, err
+		}
 	}
 	if length := orDefault(config.HistoryLength, 0); length > 0 {
 		task.History, _, err = c.history(ctx, turn.conversation, db.History{Messages: length, Bytes: maxHistoryBytes})
@@ -89,7 +94,8 @@ func (c *call) subscribe(ctx context.Context, id a2a.TaskID) (iter.Seq2[a2a.Even
 	case conversation.State == a2a.TaskStateWorking:
 		return c.events(ctx, c.latest(conversation)), nil
 	}
-	return func(yield func(a2a.Event, error) bool) { yield(taskOf(conversation), nil) }, nil
+	task := taskOf(conversation)
+	return func(yield func(a2a.Event, error) bool) { yield(task, nil) }, c.attachReply(ctx, task, conversation)
 }
 
 func (c *call) get(ctx context.Context, request *a2a.GetTaskRequest) (*a2a.Task, error) {
@@ -101,30 +107,37 @@ func (c *call) get(ctx context.Context, request *a2a.GetTaskRequest) (*a2a.Task,
 	task.History, task.Artifacts, err = c.history(ctx, conversation, db.History{
 		Messages: orDefault(request.HistoryLength, math.MaxInt), Files: true, Bytes: maxHistoryBytes,
 	})
-	if err != nil || conversation.State != a2a.TaskStateWorking {
-		return task, err
+	if err != nil {
+		return nil, err
+	}
+	if conversation.State != a2a.TaskStateWorking {
+		return task, c.attachReply(ctx, task, conversation)
 	}
 	draft, err := c.DB.FindDraft(ctx, conversation, 0, c.loaded.times(answerCopies))
 	if draft != "" {
-		task.Artifacts = append(task.Artifacts, textChunk(conversation, draft, false).Artifact)
+		task.Artifacts = append(task.Artifacts, replyArtifact(conversation, draft))
 	}
 	return task, err
 }
 
-// cancel ends the conversation, and stops its turn on whichever replica runs it.
+// cancel ends the task, and stops its turn on whichever replica runs it.
 func (c *call) cancel(ctx context.Context, id a2a.TaskID) (*a2a.Task, error) {
 	conversation, err := c.conversation(ctx, id)
 	if err != nil {
 		return nil, err
 	}
 	if conversation.State.Terminal() {
-		return nil, a2a.NewError(a2a.ErrTaskNotCancelable, "This conversation has already ended.")
+		return nil, a2a.NewError(a2a.ErrTaskNotCancelable, "This task has already ended.")
 	}
 	remembered, err := memoryOf(conversation)
 	if err != nil {
 		return nil, err
 	}
-	reply := agentMessage("The conversation was canceled.", c.agent.Variables.with(remembered.Variables), true)
+	text := "The conversation was canceled."
+	if remembered.OutlivesTask {
+		text = "The turn was canceled."
+	}
+	reply := agentMessage(text, c.agent.Variables.with(remembered.Variables), !remembered.OutlivesTask)
 	canceled := ended(conversation, a2a.TaskStateCanceled, reply)
 	err = c.DB.Tx(ctx, func(ctx context.Context) error {
 		if err := c.end(ctx, conversation, canceled); err != nil {

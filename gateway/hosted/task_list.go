@@ -39,9 +39,11 @@ func (c *call) list(ctx context.Context, request *a2a.ListTasksRequest) (*a2a.Li
 		AgentID: c.agent.ID, PrincipalID: c.principal.ID, ContextID: request.ContextID, State: request.Status,
 		Since: db.At(orDefault(request.StatusTimestampAfter, time.Time{})),
 	}
-	conversations, more, err := c.DB.ListConversations(ctx, filter, db.ConversationPage{
-		AfterTime: afterTime, AfterID: afterID, Limit: page.PageSize, Bytes: maxPageBytes,
-	}, c.loaded.times(answerCopies))
+	extent := db.ConversationPage{AfterTime: afterTime, AfterID: afterID, Limit: page.PageSize, Bytes: maxPageBytes}
+	if request.IncludeArtifacts { // Each reply is then in the page twice.
+		extent.Bytes /= 2
+	}
+	conversations, more, err := c.DB.ListConversations(ctx, filter, extent, c.loaded.times(answerCopies))
 	if err != nil {
 		return nil, err
 	}
@@ -53,6 +55,11 @@ func (c *call) list(ctx context.Context, request *a2a.ListTasksRequest) (*a2a.Li
 		task := taskOf(conversations[i])
 		if task.History, task.Artifacts, err = c.history(ctx, conversations[i], wanted); err != nil {
 			return nil, err
+		}
+		if request.IncludeArtifacts {
+			if err := c.attachReply(ctx, task, conversations[i]); err != nil {
+				return nil, err
+			}
 		}
 		page.Tasks = append(page.Tasks, task)
 		if c.loaded.bytes-replies > answerCopies*maxPageBytes {

@@ -68,7 +68,9 @@ func (t *turn) runTools(ctx context.Context, calls []model.ToolCall) transcript 
 }
 
 func (t *turn) prepare(ctx context.Context, call model.ToolCall) (*delegation, error) {
-	at := slices.IndexFunc(t.agent.Tools, func(tool Tool) bool { return tool.Name == call.Name })
+	at := slices.IndexFunc(t.agent.Tools, func(tool Tool) bool {
+		return model.FunctionName(tool.Name) == model.FunctionName(call.Name)
+	})
 	if at < 0 {
 		return nil, fault.New(fault.NotFound, "There is no tool named %.80q.", call.Name)
 	}

@@ -1,10 +1,8 @@
 package hosted
 
 import (
-	"context"
-	"encoding/json"
-	"fmt"
 	"slices"
+	"strings"
 
 	"portico/gateway/model"
 )
@@ -16,8 +14,10 @@ const (
 	imageBytesToWeight = 100
 )
 
+const cutOff = "[This turn was cut off before an answer.]"
+
 // transcript is one turn as the model sees it: the caller's message, rounds of
-// tool calls with their results, and the answer.
+// tool calls with their results, and the answer. Nothing is kept of a refused message.
 type transcript []model.Message
 
 // kept is the form in which later turns see this one. It always fits the budget,
@@ -26,15 +26,13 @@ type transcript []model.Message
 func (t transcript) kept(budget int) transcript {
 	kept := slices.Clone(t)
 	if !t.answered() || kept[:1].imageWeight() > budget/2 {
-		if len(kept[0].Images) > 0 {
-			kept[0].Images, kept[0].Text = nil, paragraphs(kept[0].Text, "[An image was attached.]")
-		}
+		kept[0] = withoutImages(kept[0])
 	}
 	if !t.answered() {
-		kept = append(kept, model.Message{Role: model.RoleAssistant, Text: "[This turn was cut off before an answer.]"})
+		kept = append(kept, model.Message{Role: model.RoleAssistant, Text: cutOff})
 	}
 	if kept.weight() > budget {
-		kept = transcript{kept[0], kept[len(kept)-1]}
+		kept = transcript{kept[0], {Role: model.RoleAssistant, Text: kept[len(kept)-1].Text}}
 	}
 	if kept.weight() > budget {
 		kept[0].Text, kept[1].Text = clip(kept[0].Text, budget/5), clip(kept[1].Text, budget/5)
@@ -50,9 +48,9 @@ func (t transcript) answered() bool {
 func (t transcript) weight() int {
 	weight := t.imageWeight()
 	for _, message := range t {
-		weight += len(message.Text)
+		weight += len(message.Text) + message.Reasoning.Size()
 		for _, call := range message.ToolCalls {
-			weight += len(call.Name) + len(call.Arguments)
+			weight += len(call.Name) + len(call.Arguments) + len(call.Extra)
 		}
 	}
 	return weight
@@ -60,25 +58,61 @@ func (t transcript) weight() int {
 
 func (t transcript) imageWeight() int {
 	weight := 0
-	for _, image := range t[0].Images {
-		weight += max(minImageWeight, len(image.Data)/imageBytesToWeight)
+	for _, message := range t {
+		for _, image := range message.Images {
+			weight += max(minImageWeight, len(image.Data)/imageBytesToWeight)
+		}
 	}
 	return weight
 }
 
-// earlier loads the newest whole turns before this one that fit the history budget.
-func (t *turn) earlier(ctx context.Context) ([]model.Message, error) {
-	stored, err := t.DB.ListTranscripts(ctx, t.conversation, t.HistoryBytes, t.held.times(heldCopies))
-	if err != nil {
-		return nil, err
+// accepted is what later turns see of one that the model refused. What it refused
+// is left out, or it would refuse them too.
+func (t transcript) accepted(budget int) transcript {
+	if len(t) == 1 {
+		return transcript{}
 	}
-	var messages []model.Message
-	for _, turn := range stored {
-		var one transcript
-		if err := json.Unmarshal([]byte(turn.Transcript), &one); err != nil {
-			return nil, fmt.Errorf("read a turn of conversation %s: %w", t.conversation.ID, err)
+	var called []string
+	for _, message := range t {
+		for _, call := range message.ToolCalls {
+			called = append(called, model.FunctionName(call.Name))
 		}
-		messages = append(messages, one...)
 	}
-	return messages, nil
+	note := cutOff + " [These tools had already been called: " + strings.Join(called, ", ") + ".]"
+	return transcript{t[0], {Role: model.RoleAssistant, Text: note}}.kept(budget)
+}
+
+// failed tells a kept turn that had no answer.
+func (t transcript) failed() bool { return len(t) == 0 || strings.HasPrefix(t[len(t)-1].Text, cutOff) }
+
+// plain is a kept turn as any model takes it: the words of a question and of its answer.
+func (t transcript) plain() transcript {
+	if t.failed() {
+		return nil
+	}
+	return transcript{withoutImages(t[0]), {Role: model.RoleAssistant, Text: t[len(t)-1].Text}}
+}
+
+func withoutImages(message model.Message) model.Message {
+	if len(message.Images) > 0 {
+		message.Images, message.Text = nil, paragraphs(message.Text, "[An image was attached.]")
+	}
+	return message
+}
+
+func (t transcript) longestResult() (bytes int) {
+	for _, message := range t {
+		if message.Role == model.RoleTool {
+			bytes = max(bytes, len(message.Text))
+		}
+	}
+	return bytes
+}
+
+func (t transcript) clipResults(limit int) {
+	for i, message := range t {
+		if message.Role == model.RoleTool {
+			t[i].Text = clip(message.Text, limit)
+		}
+	}
 }

@@ -41,6 +41,8 @@ type turn struct {
 	fileBytes    int
 	// closing says that the model has ended the conversation.
 	closing bool
+	// refused says that the model turned down the transcript as it now is.
+	refused bool
 }
 
 // stop asks the turn to end. The first cause counts.
@@ -122,12 +124,13 @@ func (t *turn) ending(failure error) db.Conversation {
 		if known.Reason == fault.Internal {
 			slog.Error("A hosted agent's turn failed", "agent", t.agent.Name, "error", failure)
 		}
-		return ended(t.conversation, a2a.TaskStateInputRequired, failureReply(known, notices, t.variables()))
+		state := t.memory.stateAfter(a2a.TaskStateFailed)
+		return ended(t.conversation, state, failureReply(known, notices, t.variables()))
 	}
 	t.feed.paragraph()(notices)
-	state := a2a.TaskStateInputRequired
+	state := t.memory.stateAfter(a2a.TaskStateCompleted)
 	if t.closing {
-		state = a2a.TaskStateCompleted
+		state, t.memory.OutlivesTask = a2a.TaskStateCompleted, false
 	}
 	return ended(t.conversation, state, agentMessage(t.feed.text(), t.variables(), t.closing))
 }
@@ -156,5 +159,8 @@ func (t *turn) save(ctx context.Context, next db.Conversation) error {
 
 func (t *turn) row() db.Turn {
 	kept := t.transcript.kept(t.HistoryBytes)
+	if t.refused {
+		kept = t.transcript.accepted(t.HistoryBytes)
+	}
 	return db.Turn{Files: t.files, Transcript: encode(kept), Weight: kept.weight()}
 }

@@ -6,6 +6,7 @@ import (
 	"portico/gateway/credential/connection"
 	"portico/gateway/guardrail"
 	"portico/gateway/hosted"
+	"portico/gateway/model"
 	"portico/gateway/registry"
 )
 
@@ -99,9 +100,10 @@ type Guardrail struct {
 
 // Judge is the model that decides for a guardrail.
 type Judge struct {
-	BaseURL    string `json:"baseUrl"`
-	Name       string `json:"name"`
-	Connection string `json:"connection,omitempty"`
+	BaseURL    string           `json:"baseUrl"`
+	Name       string           `json:"name"`
+	Connection string           `json:"connection,omitempty"`
+	Parameters model.Parameters `json:"parameters,omitempty"`
 }
 
 // HostedAgent is known by its release id or, without one, by its name.
@@ -114,10 +116,11 @@ type HostedAgent struct {
 
 // Model is a hosted agent's chat endpoint.
 type Model struct {
-	BaseURL    string `json:"baseUrl"`
-	Name       string `json:"name"`
-	Connection string `json:"connection,omitempty"`
-	Relay      string `json:"relay,omitempty"`
+	BaseURL    string           `json:"baseUrl"`
+	Name       string           `json:"name"`
+	Connection string           `json:"connection,omitempty"`
+	Relay      string           `json:"relay,omitempty"`
+	Parameters model.Parameters `json:"parameters,omitempty"`
 }
 
 // Tool is an agent that a hosted agent may call.

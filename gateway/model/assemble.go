@@ -8,18 +8,49 @@ import (
 	"strings"
 
 	"portico/gateway/fault"
+	"portico/gateway/wire/rawjson"
 )
 
 // chunk is one event of a streamed reply.
 type chunk struct {
 	Choices []struct {
 		Delta struct {
-			Content   string         `json:"content"`
+			Reasoning
+			Content   content        `json:"content"`
 			Refusal   string         `json:"refusal"`
 			ToolCalls []callFragment `json:"tool_calls"`
 		} `json:"delta"`
 		FinishReason string `json:"finish_reason"`
+		// Usage is here in Kimi's streams.
+		Usage Usage `json:"usage"`
 	} `json:"choices"`
+	Usage Usage `json:"usage"`
+}
+
+// content is a delta's text, which comes as a string or, from Mistral, as a list of typed parts.
+type content string
+
+// UnmarshalJSON leaves out parts of other types, such as thinking.
+func (c *content) UnmarshalJSON(data []byte) error {
+	var text strings.Builder
+	for part := range rawjson.Value(data).Items() { // A lone value is a list of one.
+		text.WriteString(textOf(part))
+	}
+	*c = content(text.String())
+	return nil
+}
+
+func textOf(part rawjson.Value) string {
+	if part.Kind() != '{' {
+		return part.Unquoted()
+	}
+	switch part.Get("type").Unquoted() {
+	case "text", "output_text", "":
+		return part.Get("text").Unquoted()
+	case "refusal":
+		return part.Get("refusal").Unquoted()
+	}
+	return ""
 }
 
 type callFragment struct {
@@ -27,8 +58,7 @@ type callFragment struct {
 	Index int64 `json:"index"`
 }
 
-// UnmarshalJSON passes over a field of another type, as some servers put a
-// model's reasoning into content as a list.
+// UnmarshalJSON passes over a field of another type, which is no reason to lose the rest.
 func (c *chunk) UnmarshalJSON(data []byte) error {
 	type plain chunk
 	err := json.Unmarshal(data, (*plain)(c))
@@ -45,6 +75,8 @@ type assembler struct {
 	text         strings.Builder
 	calls        []*partialCall
 	byIndex      map[int64]*partialCall
+	reasoning    partialReasoning
+	usage        Usage
 	finishReason string
 }
 
@@ -54,11 +86,14 @@ type partialCall struct {
 }
 
 func (a *assembler) add(next chunk) {
+	a.usage = cmp.Or(next.Usage, a.usage)
 	if len(next.Choices) == 0 { // usage, or Azure's filter results
 		return
 	}
 	choice := next.Choices[0]
-	if piece := choice.Delta.Content + choice.Delta.Refusal; piece != "" {
+	a.usage = cmp.Or(choice.Usage, a.usage)
+	a.reasoning.add(choice.Delta.Reasoning)
+	if piece := string(choice.Delta.Content) + choice.Delta.Refusal; piece != "" {
 		a.text.WriteString(piece)
 		if a.onText != nil {
 			a.onText(piece)
@@ -83,21 +118,28 @@ func (a *assembler) addFragment(fragment callFragment) {
 	call.ID = cmp.Or(call.ID, fragment.ID)
 	call.Name = cmp.Or(call.Name, fragment.Function.Name)
 	call.arguments.WriteString(fragment.Function.Arguments)
-	if fragment.Extra != nil {
+	if isSet(fragment.Extra) {
 		call.Extra = fragment.Extra
 	}
 }
 
+// begun reports whether the model has sent its first token.
+func (a *assembler) begun() bool {
+	return a.text.Len()+len(a.calls)+a.reasoning.content.Len()+a.reasoning.text.Len()+len(a.reasoning.details) > 0
+}
+
 func (a *assembler) whole() (Reply, error) {
+	reply := Reply{Usage: a.usage}
 	switch {
 	case a.finishReason == "content_filter":
-		return Reply{}, fault.New(fault.AgentBadResponse, "The model's content filter stopped its reply. Try other words.")
+		return reply, &failure{told: errFiltered, filtered: true}
 	case a.finishReason == "abort", a.finishReason == "error": // vLLM's words for a reply that it gave up
-		return Reply{}, errBrokeOff
+		return reply, &failure{told: errBrokeOff, transient: !a.begun()}
 	case a.finishReason == "length" && (len(a.calls) > 0 || a.text.Len() == 0):
-		return Reply{}, fault.New(fault.AgentBadResponse, "The model reached its length limit before it had answered. Ask for less at once.")
+		return reply, fault.New(fault.AgentBadResponse,
+			"The model reached its length limit before it had answered. Ask for less at once.")
 	}
-	reply := Reply{Text: a.text.String()}
+	reply.Text, reply.Reasoning = a.text.String(), a.reasoning.whole()
 	for _, call := range a.calls {
 		call.ID = cmp.Or(call.ID, "call_"+rand.Text())
 		call.Arguments = cmp.Or(call.arguments.String(), "{}")

@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"cmp"
 	"context"
-	"encoding/json"
 	"errors"
 	"net/http"
 	"net/url"
@@ -12,19 +11,13 @@ import (
 	"strings"
 	"time"
 
-	"github.com/cenkalti/backoff/v7"
 	"github.com/openai/openai-go/v3/packages/ssestream"
 
 	"portico/gateway/fault"
 	"portico/gateway/input"
 )
 
-const (
-	defaultSilence = 5 * time.Minute
-	// A rate-limited request is tried this often, unless told to wait longer than maxRetryWait.
-	maxAttempts  = 3
-	maxRetryWait = 10 * time.Second
-)
+const defaultSilence = 5 * time.Minute
 
 var keyInQuery = regexp.MustCompile(`(?i)(^|&)((api|subscription)[-_]?)?key=|(^|&)(access_)?token=`)
 
@@ -36,6 +29,10 @@ type Client struct {
 	BaseURL string
 	// Name is the model's name at the endpoint.
 	Name string
+	// Parameters are added to each request.
+	Parameters Parameters
+	// Quirks, if set, is shared by the clients of one endpoint and model.
+	Quirks *Quirks
 	// Silence is how long the model may send nothing. Zero means five minutes.
 	Silence time.Duration
 }
@@ -58,25 +55,26 @@ func ParseBaseURL(text string) (*url.URL, error) {
 }
 
 // Chat streams one completion and returns it whole. A reply that stops before
-// the model has finished is an error. Errors are the cause of ctx's end, or a
+// the model has finished is an error. Errors are the cause of ctx's end, or wrap a
 // *fault.Error whose message names no address. None quotes the endpoint.
 func (c Client) Chat(ctx context.Context, request Request) (Reply, error) {
-	pauses := backoff.ExponentialBackOff{InitialInterval: time.Second / 4, Multiplier: 2, MaxInterval: maxRetryWait}
-	for attempt := 1; ; attempt++ {
-		reply, err := c.complete(ctx, request)
-		refusal, ok := errors.AsType[*fault.Error](err)
-		if !ok || refusal.Reason != fault.RateLimited || attempt == maxAttempts || refusal.RetryAfter > maxRetryWait {
+	for form := c.Quirks.load(); ; {
+		reply, err := retry(ctx, func() (Reply, error) { return c.complete(ctx, request, form) })
+		if err == nil {
+			c.Quirks.store(form)
+		}
+		refusal, ok := errors.AsType[*failure](err)
+		if !ok || !refusal.invalid {
 			return reply, err
 		}
-		select {
-		case <-time.After(cmp.Or(refusal.RetryAfter, pauses.NextBackOff())):
-		case <-ctx.Done():
-			return Reply{}, context.Cause(ctx)
+		tried := form
+		if form = tried.after(refusal, request); form == tried {
+			return reply, err
 		}
 	}
 }
 
-func (c Client) complete(ctx context.Context, request Request) (Reply, error) {
+func (c Client) complete(ctx context.Context, request Request, form quirks) (Reply, error) {
 	base, err := ParseBaseURL(c.BaseURL)
 	if err != nil {
 		return Reply{}, err
@@ -89,15 +87,19 @@ func (c Client) complete(ctx context.Context, request Request) (Reply, error) {
 	})
 	defer watchdog.Stop()
 
-	reply, err := c.stream(ctx, base, request, func() { watchdog.Reset(silence) })
+	reply, err := c.stream(ctx, base, request, form, func() { watchdog.Reset(silence) })
 	if err != nil && ctx.Err() != nil {
 		return Reply{}, context.Cause(ctx)
 	}
 	return reply, err
 }
 
-func (c Client) stream(ctx context.Context, base *url.URL, request Request, heard func()) (Reply, error) {
-	response, err := c.post(ctx, base.JoinPath("chat/completions"), paramsOf(c.Name, request))
+func (c Client) stream(ctx context.Context, base *url.URL, request Request, form quirks, heard func()) (Reply, error) {
+	body, err := c.body(request, form)
+	if err != nil {
+		return Reply{}, err
+	}
+	response, err := c.post(ctx, base.JoinPath("chat/completions"), body)
 	if err != nil {
 		return Reply{}, explainTransport(err)
 	}
@@ -113,16 +115,12 @@ func (c Client) stream(ctx context.Context, base *url.URL, request Request, hear
 		reply.add(chunks.Current())
 	}
 	if reply.finishReason == "" {
-		return Reply{}, explainBreak(response, chunks.Err())
+		return Reply{}, explainBreak(response, chunks.Err(), reply.begun())
 	}
 	return reply.whole()
 }
 
-func (c Client) post(ctx context.Context, to *url.URL, params chatParams) (*http.Response, error) {
-	body, err := json.Marshal(params)
-	if err != nil {
-		return nil, err
-	}
+func (c Client) post(ctx context.Context, to *url.URL, body []byte) (*http.Response, error) {
 	request, err := http.NewRequestWithContext(ctx, http.MethodPost, to.String(), bytes.NewReader(body))
 	if err != nil {
 		return nil, err

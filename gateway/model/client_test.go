@@ -41,12 +41,13 @@ func TestChatStreamsTextAndAssemblesParallelCalls(t *testing.T) {
 	}
 }
 
-// The wanted body is what openai-go 3.105 sends for this chat.
+// The wanted body is what openai-go 3.105 sends for this chat, but for the messages without text.
 func TestChatSendsWhatTheOfficialSDKDoes(t *testing.T) {
 	server := modeltest.New(t, modeltest.Say("A dot"))
 	_, err := clientOf(server.URL).Chat(t.Context(), model.Request{
 		Messages: []model.Message{
 			{Role: model.RoleSystem, Text: "Be brief."},
+			{Role: model.RoleSystem, Text: " "},
 			{Role: model.RoleUser, Text: "What is this?", Images: []model.Image{{MediaType: "image/png", Data: []byte("png")}}},
 			{Role: model.RoleAssistant, ToolCalls: []model.ToolCall{{ID: "c1", Name: "look", Arguments: `{"at":`, Extra: []byte(`{"google":{"thought_signature":"s"}}`)}}},
 			{Role: model.RoleTool, ToolCallID: "c1"},
@@ -62,8 +63,8 @@ func TestChatSendsWhatTheOfficialSDKDoes(t *testing.T) {
 		{"role":"user","content":[{"type":"text","text":"What is this?"},{"type":"image_url","image_url":{"url":"data:image/png;base64,cG5n"}}]},
 		{"role":"assistant","tool_calls":[
 			{"id":"c1","type":"function","function":{"name":"look","arguments":"{}"},"extra_content":{"google":{"thought_signature":"s"}}}]},
-		{"role":"tool","tool_call_id":"c1","content":""},
-		{"role":"assistant","content":""}
+		{"role":"tool","tool_call_id":"c1","content":"[No text.]"},
+		{"role":"assistant","content":"[No text.]"}
 	],"tools":[
 		{"type":"function","function":{"name":"look","description":"",
 			"parameters":{"type":"object","properties":{"at":{"type":"string","description":"it"}},"required":["at"]}}},
@@ -106,7 +107,10 @@ func TestChatFailures(t *testing.T) {
 		"429 always":        {[]modeltest.Reply{limited, limited, limited, limited}, fault.RateLimited, 3},
 		"429 for an hour":   {[]modeltest.Reply{{Status: 429, RetryAfter: "3600"}}, fault.RateLimited, 1},
 		"bad key":           {[]modeltest.Reply{{Status: 401}}, fault.CredentialUnavailable, 1},
-		"server error":      {[]modeltest.Reply{{Status: 500}}, fault.AgentBadResponse, 1},
+		"server error":      {nil, fault.AgentBadResponse, 3},
+		"408 and 409":       {[]modeltest.Reply{{Status: 408}, {Status: 409}, modeltest.Say("Hi")}, "", 3},
+		"bad request":       {[]modeltest.Reply{{Status: 400}}, fault.AgentBadResponse, 1},
+		"dropped at once":   {[]modeltest.Reply{{Break: true}, {Truncate: true}, modeltest.Say("Hi")}, "", 3},
 		"given up":          {[]modeltest.Reply{{Text: "Half a", Finish: "abort"}}, fault.AgentBadResponse, 1},
 		"dropped":           {[]modeltest.Reply{{Text: "Half a", Break: true}}, fault.AgentBadResponse, 1},
 		"ended without end": {[]modeltest.Reply{{Text: "Half a", Truncate: true}}, fault.AgentBadResponse, 1},

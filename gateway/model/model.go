@@ -21,8 +21,9 @@ type Message struct {
 	Text string `json:"text,omitempty"`
 	// Images go with a user's message.
 	Images []Image `json:"images,omitempty"`
-	// ToolCalls go with an assistant's message.
+	// ToolCalls and Reasoning go with an assistant's message.
 	ToolCalls []ToolCall `json:"toolCalls,omitempty"`
+	Reasoning Reasoning  `json:"reasoning,omitzero"`
 	// ToolCallID names the call that a tool's message answers.
 	ToolCallID string `json:"toolCallId,omitempty"`
 }
@@ -62,10 +63,21 @@ type Request struct {
 	Tools    []Tool
 	// OnText, if set, receives each piece of the reply's text as it arrives.
 	OnText func(piece string)
+	// CountTokens asks for the reply's Usage.
+	CountTokens bool
 }
 
 // Reply is the model's whole answer.
 type Reply struct {
 	Text      string
 	ToolCalls []ToolCall
+	Reasoning Reasoning
+	// Usage is zero if the endpoint reports none. A failed reply may have it too.
+	Usage Usage
+}
+
+// Usage is the tokens that a request cost, as the endpoint counts them.
+type Usage struct {
+	InputTokens  int `json:"prompt_tokens"`
+	OutputTokens int `json:"completion_tokens"`
 }

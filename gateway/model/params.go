@@ -3,15 +3,43 @@ package model
 import (
 	"encoding/base64"
 	"encoding/json"
+	"maps"
+	"regexp"
+	"strings"
+
+	"portico/gateway/wire/rawjson"
 )
+
+// noText stands in a message that has none. Mistral and Anthropic refuse an empty
+// one, and without it the roles would no longer take turns.
+const noText = "[No text.]"
+
+// MaxNameLength is the length of a function's name that OpenAI and Gemini take.
+const MaxNameLength = 64
+
+var (
+	notInName = regexp.MustCompile(`[^A-Za-z0-9_-]`)
+	nameStart = regexp.MustCompile(`^[A-Za-z_]`)
+)
+
+// FunctionName is the name under which the model knows a tool. Gemini refuses one that begins with a digit.
+func FunctionName(name string) string {
+	if name = notInName.ReplaceAllString(name, "_"); !nameStart.MatchString(name) {
+		name = "_" + name
+	}
+	return name[:min(len(name), MaxNameLength)]
+}
 
 // chatParams is the body of a chat completion request. The SDK's own types would
 // bring in its whole API, which would be a third of the program.
 type chatParams struct {
-	Model    string         `json:"model"`
-	Messages []messageParam `json:"messages"`
-	Tools    []toolParam    `json:"tools,omitempty"`
-	Stream   bool           `json:"stream"`
+	Model         string         `json:"model"`
+	Messages      []messageParam `json:"messages"`
+	Tools         []toolParam    `json:"tools,omitempty"`
+	Stream        bool           `json:"stream"`
+	StreamOptions struct {
+		IncludeUsage bool `json:"include_usage"`
+	} `json:"stream_options,omitzero"`
 }
 
 type messageParam struct {
@@ -20,6 +48,7 @@ type messageParam struct {
 	Content    any        `json:"content,omitempty"`
 	ToolCalls  []toolCall `json:"tool_calls,omitempty"`
 	ToolCallID string     `json:"tool_call_id,omitempty"`
+	Reasoning
 }
 
 type partParam struct {
@@ -56,10 +85,33 @@ type schema struct {
 	Required    []string          `json:"required,omitzero"`
 }
 
-func paramsOf(name string, request Request) chatParams {
+// body is the request as it is sent.
+func (c Client) body(request Request, form quirks) ([]byte, error) {
+	body, err := json.Marshal(paramsOf(c.Name, request, form))
+	more := Parameters{}
+	maps.Copy(more, c.Parameters)
+	maps.DeleteFunc(more, func(name string, _ json.RawMessage) bool { return isReserved(name) })
+	if form.noEffort {
+		more["reasoning_effort"] = json.RawMessage(`"none"`)
+	}
+	if err != nil || len(more) == 0 {
+		return body, err
+	}
+	members, err := json.Marshal(more)
+	if err != nil {
+		return nil, err
+	}
+	body[len(body)-1] = ','
+	return append(body, members[1:]...), nil
+}
+
+func paramsOf(name string, request Request, form quirks) chatParams {
 	params := chatParams{Model: name, Stream: true}
+	params.StreamOptions.IncludeUsage = request.CountTokens && !form.noUsage
 	for _, message := range request.Messages {
-		params.Messages = append(params.Messages, message.param())
+		if message.Role != RoleSystem || !isBlank(message.Text) {
+			params.Messages = append(params.Messages, message.param(form))
+		}
 	}
 	for _, tool := range request.Tools {
 		params.Tools = append(params.Tools, tool.param())
@@ -67,21 +119,32 @@ func paramsOf(name string, request Request) chatParams {
 	return params
 }
 
-func (m Message) param() messageParam {
+func (m Message) param(form quirks) messageParam {
 	param := messageParam{Role: m.Role, ToolCallID: m.ToolCallID}
-	if len(m.Images) > 0 {
+	switch {
+	case len(m.Images) > 0:
 		param.Content = m.parts()
-	} else if m.Text != "" || len(m.ToolCalls) == 0 {
+	case !isBlank(m.Text):
 		param.Content = m.Text
+	case len(m.ToolCalls) == 0:
+		param.Content = noText
+	}
+	if !form.noReasoning {
+		param.Reasoning = m.Reasoning
 	}
 	for _, call := range m.ToolCalls {
+		if form.noReasoning {
+			call.Extra = nil
+		}
 		param.ToolCalls = append(param.ToolCalls, call.param())
 	}
 	return param
 }
 
+func isBlank(text string) bool { return strings.TrimSpace(text) == "" }
+
 func (m Message) parts() (parts []partParam) {
-	if m.Text != "" {
+	if !isBlank(m.Text) {
 		parts = append(parts, partParam{Type: "text", Text: m.Text})
 	}
 	for _, image := range m.Images {
@@ -94,11 +157,11 @@ func (m Message) parts() (parts []partParam) {
 
 func (c ToolCall) param() toolCall {
 	// Servers that parse earlier calls would refuse every later request of the conversation.
-	if !json.Valid([]byte(c.Arguments)) {
+	if arguments := rawjson.Value(c.Arguments); !json.Valid(arguments) || arguments.Kind() != '{' {
 		c.Arguments = "{}"
 	}
 	param := toolCall{ID: c.ID, Type: "function", Extra: c.Extra}
-	param.Function.Name, param.Function.Arguments = c.Name, c.Arguments
+	param.Function.Name, param.Function.Arguments = FunctionName(c.Name), c.Arguments
 	return param
 }
 
@@ -109,6 +172,7 @@ func (t Tool) param() toolParam {
 		arguments.Required = append(arguments.Required, argument.Name)
 	}
 	param := toolParam{Type: "function"}
-	param.Function.Name, param.Function.Description, param.Function.Parameters = t.Name, t.Description, arguments
+	param.Function.Name = FunctionName(t.Name)
+	param.Function.Description, param.Function.Parameters = t.Description, arguments
 	return param
 }

@@ -105,7 +105,10 @@ type Details struct {
 	Guardrails       []GuardrailHit `json:"guardrails,omitempty"`
 	// GuardrailsRead says which kinds of content were screened, in each direction.
 	GuardrailsRead []string `json:"guardrailsRead,omitempty"`
-	Timings        Timings  `json:"timings"`
+	// InputTokens and OutputTokens are a model turn's, as its endpoint counted them.
+	InputTokens  int     `json:"inputTokens,omitempty"`
+	OutputTokens int     `json:"outputTokens,omitempty"`
+	Timings      Timings `json:"timings"`
 }
 
 // Timings are the moments at which steps ended, in microseconds from the start.

@@ -55,6 +55,11 @@ func (r *Record) attributes() []attribute.KeyValue {
 	if r.ErrorCode != 0 {
 		attributes = append(attributes, attribute.Int("a2a.error.code", r.ErrorCode))
 	}
+	if r.InputTokens+r.OutputTokens > 0 {
+		attributes = append(attributes,
+			attribute.Int("gen_ai.usage.input_tokens", r.InputTokens),
+			attribute.Int("gen_ai.usage.output_tokens", r.OutputTokens))
+	}
 	return attributes
 }
 

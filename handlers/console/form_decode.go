@@ -2,6 +2,7 @@ package console
 
 import (
 	"cmp"
+	"encoding/json"
 	"errors"
 	"maps"
 	"net/url"
@@ -17,6 +18,7 @@ import (
 	"portico/gateway/change"
 	"portico/gateway/fault"
 	"portico/gateway/input"
+	"portico/gateway/model"
 	"portico/web/templates/ui"
 )
 
@@ -34,8 +36,17 @@ var formDecoder = func() *formlib.Decoder {
 	decoder.RegisterCustomTypeFunc(func(typed []string) (any, error) {
 		return nonBlank(strings.FieldsFunc(strings.Join(typed, "\n"), func(r rune) bool { return r == '\n' || r == '\r' })), nil
 	}, []string{})
+	decoder.RegisterCustomTypeFunc(decodeParameters, model.Parameters{})
 	return decoder
 }()
+
+func decodeParameters(typed []string) (any, error) {
+	var parameters model.Parameters
+	if text := input.Trim(typed[0]); text != "" && json.Unmarshal([]byte(text), &parameters) != nil {
+		return nil, fault.New(fault.InvalidInput, `Enter a JSON object, such as {"temperature": 0.2}.`)
+	}
+	return parameters, nil
+}
 
 // decodeForm reads a posted form. What it lacks, such as a box that is not ticked, is zero.
 func decodeForm[T any](c echo.Context) (typed T, _ error) {
@@ -56,6 +67,9 @@ func decodeForm[T any](c echo.Context) (typed T, _ error) {
 		message := "This value cannot be read. Reload the page and try again."
 		if number, ok := errors.AsType[*strconv.NumError](refused[field]); ok && number.Func == "Atoi" {
 			message = "Enter a whole number, in digits only."
+		}
+		if told, ok := errors.AsType[*fault.Error](refused[field]); ok {
+			message = told.Message
 		}
 		mistakes = append(mistakes, fault.Invalid(field, "%s", message))
 	}

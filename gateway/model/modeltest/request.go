@@ -13,11 +13,14 @@ import (
 
 // Request is one request that the server received.
 type Request struct {
-	Header   http.Header `json:"-"`
-	Query    string      `json:"-"`
-	Body     string      `json:"-"`
-	Model    string
-	Stream   bool
+	Header        http.Header `json:"-"`
+	Query         string      `json:"-"`
+	Body          string      `json:"-"`
+	Model         string
+	Stream        bool
+	StreamOptions struct {
+		IncludeUsage bool `json:"include_usage"`
+	} `json:"stream_options"`
 	Messages []Message
 	Tools    []struct{ Function Function }
 }
@@ -26,6 +29,7 @@ type Request struct {
 type Message struct {
 	Role       string
 	Content    json.RawMessage
+	Reasoning  string                `json:"reasoning_content"`
 	ToolCalls  []struct{ ID string } `json:"tool_calls"`
 	ToolCallID string                `json:"tool_call_id"`
 }

@@ -20,6 +20,8 @@ type Reply struct {
 	// Text is streamed a word at a time, unless Pieces gives the cuts.
 	Text   string
 	Pieces []string
+	// Reasoning is streamed first, as reasoning_content.
+	Reasoning string
 	// Calls are streamed together, their arguments in interleaved fragments.
 	Calls []Call
 	// Status, if set, answers with that HTTP error and Text as its message.
@@ -121,7 +123,7 @@ func (s *Server) serve(w http.ResponseWriter, r *http.Request) {
 		refuse(w, reply.Status, reply.Text)
 		return
 	}
-	if !(stream{w, serial, request.Model}).play(r.Context(), reply) {
+	if !(stream{w, serial, request}).play(r.Context(), reply) {
 		s.mu.Lock()
 		defer s.mu.Unlock()
 		s.abandoned++

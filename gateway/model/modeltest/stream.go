@@ -16,15 +16,20 @@ type object = map[string]any
 
 // stream writes the chunks of one completion.
 type stream struct {
-	w      http.ResponseWriter
-	serial int
-	model  string
+	w       http.ResponseWriter
+	serial  int
+	request Request
 }
 
 // play reports whether the client stayed through the reply's hold.
 func (s stream) play(ctx context.Context, reply Reply) bool {
 	s.w.Header().Set("Content-Type", "text/event-stream; charset=utf-8")
 	s.delta(object{"role": "assistant", "content": "", "refusal": nil}, nil)
+	for _, word := range strings.SplitAfter(reply.Reasoning, " ") {
+		if word != "" {
+			s.delta(object{"reasoning_content": word}, nil)
+		}
+	}
 	pieces := reply.Pieces
 	if reply.Text != "" {
 		pieces = strings.SplitAfter(reply.Text, " ")
@@ -80,12 +85,17 @@ func (s stream) finish(reply Reply) {
 	default:
 		s.delta(object{}, cmp.Or(reply.Finish, "stop"))
 	}
+	if s.request.StreamOptions.IncludeUsage { // Each message that came costs ten tokens, and the reply seven.
+		usage := object{"prompt_tokens": 10 * len(s.request.Messages), "completion_tokens": 7}
+		chunk, _ := json.Marshal(object{"choices": []object{}, "usage": usage})
+		s.send(chunk)
+	}
 	s.send([]byte("[DONE]"))
 }
 
 func (s stream) delta(delta object, finishReason any) {
 	chunk, _ := json.Marshal(object{
-		"id": fmt.Sprintf("chatcmpl-%d", s.serial), "object": "chat.completion.chunk", "created": 1700000000, "model": s.model,
+		"id": fmt.Sprintf("chatcmpl-%d", s.serial), "object": "chat.completion.chunk", "created": 1700000000, "model": s.request.Model,
 		"choices": []object{{"index": 0, "delta": delta, "logprobs": nil, "finish_reason": finishReason}},
 	})
 	s.send(chunk)

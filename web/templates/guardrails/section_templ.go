@@ -404,6 +404,14 @@ func judgeFields(prefix string, rule guardrail.Rule, offers []credential.Offer) 
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
+		templ_7745c5c3_Err = ui.Textarea(ui.Field{
+			Name: prefix + ".model.parameters", Label: "Judge's parameters", Value: model.Parameters.String(),
+			Rows: 2, Mono: true, Optional: true, Placeholder: `{"temperature": 0}`,
+			Hint: "A JSON object, added to each request.",
+		}).Render(ctx, templ_7745c5c3_Buffer)
+		if templ_7745c5c3_Err != nil {
+			return templ_7745c5c3_Err
+		}
 		return nil
 	})
 }

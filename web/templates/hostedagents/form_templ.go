@@ -234,6 +234,18 @@ func modelFields(e Editor) templ.Component {
 					return templ_7745c5c3_Err
 				}
 			}
+			templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 2, " ")
+			if templ_7745c5c3_Err != nil {
+				return templ_7745c5c3_Err
+			}
+			templ_7745c5c3_Err = ui.Textarea(ui.Field{
+				Name: "model.parameters", Label: "Parameters", Value: e.Draft.Model.Parameters.String(),
+				Rows: 3, Mono: true, Optional: true, Placeholder: `{"temperature": 0.2}`,
+				Hint: "A JSON object, added to each request. Keep keys in the connection: others can read this.",
+			}).Render(ctx, templ_7745c5c3_Buffer)
+			if templ_7745c5c3_Err != nil {
+				return templ_7745c5c3_Err
+			}
 			return nil
 		})
 		templ_7745c5c3_Err = ui.Fieldset("Model", "Any OpenAI-compatible chat endpoint with streaming and tool calls: OpenAI, Azure, Gemini, Ollama, vLLM or llama.cpp.").Render(templ.WithChildren(ctx, templ_7745c5c3_Var8), templ_7745c5c3_Buffer)
@@ -289,6 +301,13 @@ func behaviourFields(e Editor) templ.Component {
 					return variableRow(prefix, ui.At(names, i), e.Draft.Variables)
 				},
 			}).Render(ctx, templ_7745c5c3_Buffer)
+			if templ_7745c5c3_Err != nil {
+				return templ_7745c5c3_Err
+			}
+			templ_7745c5c3_Err = ui.Checkbox(ui.Field{
+				Name: "taskPerTurn", Label: "Complete a task for each turn",
+				Hint: "For orchestrators that wait for a completed task. The conversation goes on under its context id.",
+			}, e.Draft.TaskPerTurn).Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}

@@ -18,7 +18,7 @@ type lane struct {
 	depth         int
 	from, to      time.Duration
 	tone          ui.Tone
-	// operation tells a tool's message from the polls that follow it.
+	// operation tells a tool's message from the polls that follow it, or what a model turn cost.
 	operation string
 	// problem is set on a model turn or a tool call that did not succeed.
 	problem string
@@ -58,6 +58,8 @@ func (w *waterfall) addChildren(children []trace.Trace, start time.Time, depth i
 		}
 		if child.Operation != trace.ModelTurn {
 			l.operation = child.Operation
+		} else {
+			l.operation = tokensOf(child)
 		}
 		if child.Outcome != trace.OK {
 			l.problem = outcomes[child.Outcome].label
@@ -65,6 +67,24 @@ func (w *waterfall) addChildren(children []trace.Trace, start time.Time, depth i
 		w.add(l)
 		w.addChildren(child.Children, start, depth+1)
 	}
+}
+
+// tokensOf is empty unless a model has counted tokens for the call or for any below it.
+func tokensOf(t trace.Trace) string {
+	input, output := sumTokens(t)
+	if input+output == 0 {
+		return ""
+	}
+	return fmt.Sprintf("%d in, %d out", input, output)
+}
+
+func sumTokens(t trace.Trace) (input, output int) {
+	input, output = t.InputTokens, t.OutputTokens
+	for _, child := range t.Children {
+		moreInput, moreOutput := sumTokens(child)
+		input, output = input+moreInput, output+moreOutput
+	}
+	return input, output
 }
 
 func childLabel(child trace.Trace) string {
