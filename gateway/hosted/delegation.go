@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"maps"
+	"net/http"
 	"time"
 
 	"github.com/a2aproject/a2a-go/v2/a2a"
@@ -56,6 +58,9 @@ func (d *delegation) run(ctx context.Context, variables Variables) (result, erro
 		}
 		defer release()
 	}
+	session := http.Header{} // The pipeline writes to it, so no other call may share it.
+	maps.Copy(session, d.thread.Session)
+	d.thread.Session = session
 	answer, err := d.ask(ctx, wire.SendMessage, d.request(variables))
 	if task, ok := answer.(*a2a.Task); ok && underWay(task) {
 		answer, err = d.awaitTask(ctx, task.ID)
@@ -100,7 +105,7 @@ func (d *delegation) request(variables Variables) *a2a.SendMessageRequest {
 // ask makes one request of the tool's agent, as the person talking, with the permissions that they hold now.
 func (d *delegation) ask(ctx context.Context, operation wire.Operation, params any) (a2a.SendMessageResult, error) {
 	caller := pipeline.Caller{
-		Principal: d.principal, Via: "tool", Parent: d.parent,
+		Principal: d.principal, Via: "tool", Parent: d.parent, Session: d.thread.Session,
 		AllowPersonal: d.requireConsent, FollowUp: !operation.Sends(),
 	}
 	to := pipeline.Address{FolderKey: d.tool.FolderKey, Agent: d.tool.Agent + d.tool.HostedAgent}
@@ -167,11 +172,14 @@ func (d *delegation) abandon(ctx context.Context, id a2a.TaskID) {
 
 func (d *delegation) advance(answered result) {
 	next := answered.next
+	next.Session = d.thread.Session
 	switch {
 	case answered.context.SessionMetadata.Closed, d.peer.hosted != nil:
 		next = thread{}
 	case d.tool.Stateful:
 		next.ContextID = cmp.Or(d.thread.ContextID, next.ContextID)
+	case next.TaskID == "" && d.sharesContext():
+		next = thread{Session: next.Session}
 	case next.TaskID == "":
 		next = thread{}
 	}

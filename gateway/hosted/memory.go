@@ -3,6 +3,7 @@ package hosted
 import (
 	"encoding/json"
 	"fmt"
+	"net/http"
 
 	"github.com/a2aproject/a2a-go/v2/a2a"
 
@@ -27,6 +28,8 @@ type thread struct {
 	TaskID a2a.TaskID `json:"taskId,omitempty"`
 	// Seen holds digests of that task's artifacts that were already passed on.
 	Seen []string `json:"seen,omitempty"`
+	// Session holds the conversation headers that the agent answered with.
+	Session http.Header `json:"session,omitempty"`
 }
 
 func memoryOf(conversation db.Conversation) (memory, error) {
