@@ -18,13 +18,13 @@ const (
 		"Callers who are meant to share one need the agent's sharedTasks."
 	errRepeatedID refusal = "the request names a task, a context or a session whose id the agent gave to two callers, " +
 		"so nobody can use it. Have the agent make ids that never repeat, such as UUIDs."
-	errUnknownTask refusal = "the request names a task that Portico has no record of at this agent. It may be mistyped, " +
-		"be another agent's, have been made around Portico, or be older than --task-retention."
+	errUnknownTask refusal = "the request names a task that Portico has no record of at this agent. It may be " +
+		"mistyped, be another agent's, have been made around Portico, or be older than --task-retention."
 	errTooManyUnknown refusal = "the request names more tasks without an owner than Portico asks the agent about."
 	errOutsideContext refusal = "the request names a task that has no owner, and the agent has it in a context " +
 		"that is not this caller's."
 	errLostRace     refusal = "another caller claimed the same new context or task at the same moment."
-	errForeignReply refusal = "the agent's reply shows a task or a context that is not this caller's, so it was withheld."
+	errForeignReply refusal = "the agent's reply shows a task or a context that is not this caller's."
 )
 
 // Why explains a refusal to those who may read traces. It is empty for any other error.

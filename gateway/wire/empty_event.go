@@ -34,7 +34,9 @@ func IsEmptyEvent(data []byte) bool {
 }
 
 // labels are the folded keys that only place an event.
-var labels = []string{"jsonrpc", "id", "kind", "role", "messageid", "taskid", "contextid", "final", "append", "lastchunk"}
+var labels = []string{
+	"jsonrpc", "id", "kind", "role", "messageid", "taskid", "contextid", "final", "append", "lastchunk",
+}
 
 // maxBlankDepth reaches a part of a status message. Each level reads its text again.
 const maxBlankDepth = 8
