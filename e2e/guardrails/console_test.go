@@ -29,9 +29,11 @@ func TestGuardrailsInTheConsole(t *testing.T) {
 	b.Click("Add guardrail").Fill("guardrails[2].kind", "Words").Fill("Words and phrases", " Falcon \n\nProject X").Fill("Whole words only", "true")
 	b.Click("Add guardrail").Fill("guardrails[3].kind", "A model's verdict").Fill("guardrails[3].action", "Log only").Fill("Preset", "Prompt injection")
 	b.Fill("Judge's base URL", upstream.URL).Fill("Judge's model", "small").Fill("guardrails[3].timeoutSeconds", "5").Fill("guardrails[3].failOpen", "true")
+	b.Fill("guardrails[3].model.parameters", `{"temperature": 0}`)
 	b.Click("Add guardrail").Fill("guardrails[4].kind", "A webhook's verdict").Audit().Shot("guardrails-kinds")
 	b.Click(`css:[data-rows=guardrails] .row:last-child [data-row=remove]`).Click("Save").Gone("Add guardrail")
 
+	p.Admin.Get(agent.Path).Is("guardrails.3.model.parameters.temperature", "0")
 	saved := p.Admin.Get(agent.Path).Is("guardrails.#.kind", `["regex","pii","words","judge"]`).Is("guardrails.#.action", `["block","redact","redact","log"]`)
 	saved.Is("guardrails.0.on", `["request"]`).Is("guardrails.1.entities.#", "5").Is("guardrails.2.words", `["Falcon","Project X"]`).Is("guardrails.3.timeoutSeconds", "5")
 	console := p.URL + "/default/default/console"
