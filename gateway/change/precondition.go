@@ -81,6 +81,13 @@ func (h *Hub) guarded(ctx context.Context, write func(context.Context) error) er
 	}
 	ctx = WithPrecondition(ctx, nil) // A change inside this one sees its writes.
 	if err := h.check(ctx, pre); err != nil {
+		// Only write knows who may edit, and that refusal comes first (RFC 9110, section 13.2.1).
+		// Either error rolls back what it stores.
+		if fault.Is(err, fault.Stale) {
+			if refusal := write(ctx); fault.Is(refusal, fault.PermissionDenied) {
+				return refusal
+			}
+		}
 		return err
 	}
 	if err := write(ctx); err != nil || pre.Submission == "" {
