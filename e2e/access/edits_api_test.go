@@ -158,6 +158,25 @@ func TestIfMatchAsClientsAndProxiesWriteIt(t *testing.T) {
 	outsider.Do(http.MethodPatch, s.at("/F/agents/{agent}"), `{}`, "If-Match", staleTag).Expect(http.StatusNotFound).Lacks(classified)
 }
 
+func TestAReaderWithAStaleTagIsToldThatTheyMayNotEdit(t *testing.T) {
+	t.Parallel()
+	s := newGuardedScene(t)
+	reader := s.p.User(s.folder, "automation-user")
+	for _, pattern := range []string{"/F", "/F/agents/{agent}", "/F/hosted-agents/{hosted}"} {
+		path := s.at(pattern)
+		reader.Get(path).OK()
+		reader.Do(http.MethodPatch, path, `{}`, "If-Match", staleTag).Expect(http.StatusForbidden)
+		reader.Do(http.MethodDelete, path, nil, "If-Match", staleTag).Expect(http.StatusForbidden)
+	}
+}
+
+func TestAnEmptyPartOfAPathNamesNothing(t *testing.T) {
+	t.Parallel()
+	p := harness.Start(t, harness.Config{})
+	p.Admin.Post("/tenants//apps", harness.JSON{"name": "Stray"}).Expect(http.StatusUnprocessableEntity)
+	p.Admin.Get("/apps").OK().Lacks("Stray")
+}
+
 func TestATagFollowsASecretAndRevealsNothingOfIt(t *testing.T) {
 	t.Parallel()
 	s := newGuardedScene(t)

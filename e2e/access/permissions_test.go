@@ -18,6 +18,7 @@ import (
 	"portico/gateway"
 	"portico/gateway/access"
 	"portico/gateway/change"
+	"portico/gateway/credential"
 	"portico/handlers"
 )
 
@@ -65,7 +66,7 @@ func (r guardedRoute) namesObjectInFolder() bool {
 func TestEveryRouteIsInTheTableOfWhoMay(t *testing.T) {
 	t.Parallel()
 	store := dbtest.SQLite(t)
-	services := &gateway.Services{Hub: change.NewHub(store)}
+	services := &gateway.Services{Hub: change.NewHub(store), Credential: &credential.Service{}}
 	var err error
 	services.Access, err = access.New(access.Options{}, access.Deps{DB: store, Hub: services.Hub})
 	harness.Check(t, err)

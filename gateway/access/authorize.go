@@ -6,7 +6,6 @@ import (
 
 	"portico/db"
 	"portico/gateway/fault"
-	"portico/gateway/input"
 )
 
 // ErrNotFound is the one answer for a missing folder or agent, and for a folder
@@ -71,18 +70,4 @@ func foundFolder(folder Folder, err error) (*Folder, error) {
 		return nil, db.WhenAbsent(err, ErrNotFound)
 	}
 	return &folder, nil
-}
-
-// Placement is embedded by the input of what reads back with a folderKey, so that
-// an attempt to move it is refused, not ignored as read-only.
-type Placement struct {
-	FolderKey string `json:"folderKey,omitempty" doc:"The folder in the path. It cannot change."`
-}
-
-// CheckFolder refuses a key that is not the folder's.
-func (in Placement) CheckFolder(folder *Folder) error {
-	if in.FolderKey != "" && input.Fold(in.FolderKey) != folder.Key {
-		return fault.Invalid("folderKey", "Nothing moves between folders. Create it under the other folder's path instead.")
-	}
-	return nil
 }

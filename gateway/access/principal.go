@@ -136,16 +136,3 @@ func (p *Principal) RequireScope(scope string) error {
 	}
 	return nil
 }
-
-type principalKey struct{}
-
-// WithPrincipal carries an authenticated principal from a middleware to its handler.
-func WithPrincipal(ctx context.Context, p *Principal) context.Context {
-	return context.WithValue(ctx, principalKey{}, p)
-}
-
-// PrincipalOf returns what WithPrincipal stored, or nil.
-func PrincipalOf(ctx context.Context) *Principal {
-	p, _ := ctx.Value(principalKey{}).(*Principal)
-	return p
-}

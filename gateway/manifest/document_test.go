@@ -6,7 +6,6 @@ import (
 	"strings"
 	"testing"
 
-	"portico/gateway/access"
 	"portico/gateway/credential/connection"
 	"portico/gateway/guardrail"
 	"portico/gateway/hosted"
@@ -14,11 +13,7 @@ import (
 )
 
 func jsonNames(value any) (names []string) {
-	holder := reflect.TypeOf(value)
-	for _, field := range reflect.VisibleFields(holder) {
-		if holder.Field(field.Index[0]).Type == reflect.TypeFor[access.Placement]() {
-			continue // A document says where a thing is by nesting it in its folder.
-		}
+	for _, field := range reflect.VisibleFields(reflect.TypeOf(value)) {
 		if name, _, _ := strings.Cut(field.Tag.Get("json"), ","); name != "" && name != "-" {
 			names = append(names, name)
 		}

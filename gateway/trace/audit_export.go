@@ -5,6 +5,8 @@ import (
 	"encoding/csv"
 	"encoding/json"
 	"io"
+	"log/slog"
+	"net/http"
 	"strings"
 	"time"
 	"unicode"
@@ -17,8 +19,19 @@ import (
 
 // Export is a file that is written as it is read from the database.
 type Export struct {
-	Name, ContentType string
-	Write             func(io.Writer) error
+	name, contentType string
+	write             func(io.Writer) error
+}
+
+// Send answers an HTTP request with the file.
+func (e Export) Send(setHeader func(name, value string), body io.Writer) {
+	setHeader("Content-Type", e.contentType)
+	setHeader("Content-Disposition", `attachment; filename="`+e.name+`"`)
+	if err := e.write(body); err != nil {
+		// Breaking the connection keeps a part from passing for the whole.
+		slog.Warn("An audit export broke off", "error", err)
+		panic(http.ErrAbortHandler)
+	}
 }
 
 // auditEntries gives each entry to write, until that or the database fails.

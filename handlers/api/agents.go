@@ -2,27 +2,19 @@ package api
 
 import (
 	"cmp"
-	"context"
 	"encoding/json"
 	"strings"
 
 	"github.com/danielgtaylor/huma/v2"
 
-	"portico/gateway/access"
 	"portico/gateway/change"
 	"portico/gateway/fault"
+	"portico/gateway/guardrail"
 	"portico/gateway/input"
 	"portico/gateway/registry"
 )
 
-// OfAgent is embedded by the input of each route under /folders/{key}/agents/{slug}.
-type OfAgent struct {
-	InFolder
-	Slug string `path:"slug"`
-}
-
 type agentQuery struct {
-	InFolder
 	registry.AgentFilter
 	change.Page
 }
@@ -32,23 +24,7 @@ type agentInput struct {
 	registry.Spec
 }
 
-type newAgent struct {
-	InFolder
-	Body patch[agentInput]
-}
-
-type changedAgent struct {
-	OfAgent
-	Body patch[agentInput]
-}
-
-type agentTrial struct {
-	OfAgent
-	Body *patch[agentInput]
-}
-
 type agentRefresh struct {
-	OfAgent
 	Body *struct {
 		ConfirmOrigin originConfirmation `json:"confirmOrigin,omitempty"`
 	}
@@ -56,48 +32,48 @@ type agentRefresh struct {
 
 func (a *API) agentRoutes() {
 	const agents, agent = " /folders/{key}/agents", " /folders/{key}/agents/{slug}"
-	route(a, "GET"+agents, "List agents", func(ctx context.Context, p *access.Principal, in *agentQuery) (change.List[registry.Agent], error) {
-		return a.Registry.ListAgents(ctx, p, in.FolderKey, in.AgentFilter, in.Page)
+	type changes = body[patch[agentInput]]
+	route(a, "GET"+agents, "List agents", func(c call, in *agentQuery) (change.List[registry.Agent], error) {
+		return a.Registry.ListAgents(c.ctx, c.p, c.folder, in.AgentFilter, in.Page)
 	})
-	route(a, "POST"+agents, "Create agent", func(ctx context.Context, p *access.Principal, in *newAgent) (registry.Agent, error) {
-		return a.Registry.CreateAgent(ctx, p, in.FolderKey, editIn[registry.Spec](in.InFolder, in.Body))
+	route(a, "POST"+agents, "Create agent", func(c call, in *changes) (registry.Agent, error) {
+		return a.Registry.CreateAgent(c.ctx, c.p, c.folder, editIn[registry.Spec](c.folder, in.Body))
 	})
-	route(a, "GET"+agent, "Get agent", func(ctx context.Context, p *access.Principal, in *OfAgent) (registry.Agent, error) {
-		return a.Registry.FindAgent(ctx, p, in.FolderKey, in.Slug)
-	})
-	route(a, "PATCH"+agent, "Update agent", func(ctx context.Context, p *access.Principal, in *changedAgent) (registry.Agent, error) {
-		if a.echoesCard(ctx, p, in) {
+	route(a, "GET"+agent, "Get agent", inFolder(a.Registry.FindAgent))
+	route(a, "PATCH"+agent, "Update agent", func(c call, in *changes) (registry.Agent, error) {
+		if a.echoesCard(c, in.Body.sent) {
 			delete(in.Body.fields, "cardJson")
 		}
-		return a.Registry.UpdateAgent(ctx, p, in.FolderKey, in.Slug, editIn[registry.Spec](in.InFolder, in.Body))
+		return a.Registry.UpdateAgent(c.ctx, c.p, c.folder, c.id, editIn[registry.Spec](c.folder, in.Body))
 	})
-	routeEmpty(a, "DELETE"+agent, "Delete agent", func(ctx context.Context, p *access.Principal, in *OfAgent) error {
-		return a.Registry.DeleteAgent(ctx, p, in.FolderKey, in.Slug)
-	})
-	route(a, "POST"+agent+"/refresh", "Refresh agent card", func(ctx context.Context, p *access.Principal, in *agentRefresh) (registry.Refreshed, error) {
+	routeEmpty(a, "DELETE"+agent, "Delete agent", deletingIn(a.Registry.DeleteAgent))
+	route(a, "POST"+agent+"/refresh", "Refresh agent card", func(c call, in *agentRefresh) (registry.Refreshed, error) {
 		var confirmed originConfirmation
 		if in.Body != nil {
 			confirmed = in.Body.ConfirmOrigin
 		}
-		return a.Registry.RefreshAgent(ctx, p, in.FolderKey, in.Slug, registry.Confirmation(confirmed))
+		return a.Registry.RefreshAgent(c.ctx, c.p, c.folder, c.id, registry.Confirmation(confirmed))
 	})
-	route(a, "POST /folders/{key}/agent-tests", "Test new agent", func(ctx context.Context, p *access.Principal, in *newAgent) (*registry.Trial, error) {
-		return a.Registry.TestAgent(ctx, p, in.FolderKey, "", editIn[registry.Spec](in.InFolder, in.Body))
+	route(a, "POST /folders/{key}/agent-tests", "Test new agent", func(c call, in *changes) (*registry.Trial, error) {
+		return a.Registry.TestAgent(c.ctx, c.p, c.folder, "", editIn[registry.Spec](c.folder, in.Body))
 	})
-	route(a, "POST"+agent+"/test", "Test agent", func(ctx context.Context, p *access.Principal, in *agentTrial) (*registry.Trial, error) {
-		changes := cmp.Or(in.Body, &patch[agentInput]{})
-		return a.Registry.TestAgent(ctx, p, in.FolderKey, in.Slug, editIn[registry.Spec](in.InFolder, *changes))
+	route(a, "POST"+agent+"/test", "Test agent", func(c call, in *body[*patch[agentInput]]) (*registry.Trial, error) {
+		unsaved := cmp.Or(in.Body, &patch[agentInput]{})
+		return a.Registry.TestAgent(c.ctx, c.p, c.folder, c.id, editIn[registry.Spec](c.folder, *unsaved))
 	})
+	route(a, "POST /folders/{key}/guardrails/try", "Try guardrails",
+		func(c call, in *body[guardrail.TrialInput]) (guardrail.Trial, error) {
+			return a.Guardrail.Try(c.ctx, c.p, c.folder, in.Body)
+		})
 }
 
 // echoesCard reports whether cardJson is only the stored card, read and sent back
 // beside what is to replace it: a built card, or a new URL for a fetched one.
-func (a *API) echoesCard(ctx context.Context, p *access.Principal, in *changedAgent) bool {
-	sent := in.Body.sent
+func (a *API) echoesCard(c call, sent agentInput) bool {
 	if sent.CardJSON == "" {
 		return false
 	}
-	read, err := a.Registry.FindAgent(ctx, p, in.FolderKey, in.Slug)
+	read, err := a.Registry.FindAgent(c.ctx, c.p, c.folder, c.id)
 	address := input.Trim(sent.CardURL)
 	return err == nil && sent.CardJSON == read.CardJSON &&
 		(sent.BuildCard != nil || read.CardSource == registry.SourceURL && address != "" && address != read.CardURL)
@@ -110,13 +86,13 @@ type Placement struct {
 
 func (p Placement) placedIn() string { return p.FolderKey }
 
-// editIn is a patch as an edit of an agent in the path's folder.
-func editIn[Spec any, Body interface{ placedIn() string }](path InFolder, body patch[Body]) change.Edit[Spec] {
+// editIn is a patch as an edit of something in the path's folder.
+func editIn[Spec any, Body interface{ placedIn() string }](folder string, in patch[Body]) change.Edit[Spec] {
 	return func(spec *Spec) error {
-		if key := body.sent.placedIn(); key != "" && !input.SameName(key, path.FolderKey) {
+		if key := in.sent.placedIn(); key != "" && !input.SameName(key, folder) {
 			return fault.Invalid("folderKey", "Nothing moves between folders. Create it under the other folder's path instead.")
 		}
-		return body.over(spec)
+		return in.over(spec)
 	}
 }
 

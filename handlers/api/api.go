@@ -19,21 +19,31 @@ type API struct {
 	*gateway.Services
 	huma huma.API
 	// finders has the GET of each object, by its path.
-	finders map[string]finder
+	finders map[string]func(call) (any, error)
 }
 
 // Mount adds the API and /openapi.json to the server.
 func Mount(e *echo.Echo, services *gateway.Services) {
-	a := &API{Services: services, huma: humaecho.NewV4(e, config(services)), finders: map[string]finder{}}
+	a := &API{Services: services, huma: humaecho.NewV4(e, config(services))}
+	a.finders = map[string]func(call) (any, error){}
 	a.huma.UseMiddleware(a.authenticate, refuseUnknownQuery, a.readIfMatch)
-	a.accessRoutes()
+	a.tenantRoutes()
+	a.folderRoutes()
+	a.memberRoutes()
+	a.roleRoutes()
+	a.userRoutes()
+	a.appRoutes()
+	a.tokenRoutes()
+	a.issuerRoutes()
 	a.agentRoutes()
-	a.credentialRoutes()
-	a.guardrailRoutes()
+	a.connectionRoutes()
+	a.assetRoutes()
+	a.userConfigRoutes()
 	a.hostedRoutes()
 	a.manifestRoutes()
 	a.relayRoutes()
-	a.recordRoutes()
+	a.traceRoutes()
+	a.auditRoutes()
 }
 
 func config(services *gateway.Services) huma.Config {
@@ -62,5 +72,10 @@ func (a *API) authenticate(ctx huma.Context, next func(huma.Context)) {
 		writeProblem(ctx, problemOf(err))
 		return
 	}
-	next(huma.WithContext(ctx, access.WithPrincipal(ctx.Context(), p)))
+	c, err := newCall(ctx, p)
+	if err != nil {
+		writeProblem(ctx, problemOf(err))
+		return
+	}
+	next(huma.WithValue(ctx, callKey{}, c))
 }

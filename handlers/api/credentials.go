@@ -1,90 +1,39 @@
 package api
 
 import (
-	"context"
 	"encoding/json"
-	"errors"
 	"strconv"
 	"strings"
 
 	"github.com/danielgtaylor/huma/v2"
 
-	"portico/gateway/access"
-	"portico/gateway/change"
 	"portico/gateway/credential/asset"
 	"portico/gateway/credential/connection"
 )
 
-// CredentialPath is embedded by the input of a route that names a connection or an asset.
-type CredentialPath struct {
-	InFolder
-	ID string `path:"id"`
-}
-
-type credentialListInput struct {
-	InFolder
-	change.Page
-}
-
-func (a *API) credentialRoutes() {
-	a.connectionRoutes()
-	a.assetRoutes()
-	a.userConfigRoutes()
-}
-
 func (a *API) connectionRoutes() {
-	type createInput struct {
-		InFolder
-		Body patch[connectionInput]
-	}
-	type updateInput struct {
-		CredentialPath
-		Body patch[connectionInput]
-	}
-	route(a, "GET /folders/{key}/connections", "List connections",
-		func(ctx context.Context, p *access.Principal, in *credentialListInput) (change.List[connection.Connection], error) {
-			return a.Credential.Connections.ListConnections(ctx, p, in.FolderKey, in.Page)
-		})
-	route(a, "POST /folders/{key}/connections", "Create connection",
-		func(ctx context.Context, p *access.Principal, in *createInput) (connection.Connection, error) {
-			return a.saveConnection(ctx, p, in.FolderKey, "", in.Body)
-		})
-	route(a, "GET /folders/{key}/connections/{id}", "Get connection",
-		func(ctx context.Context, p *access.Principal, in *CredentialPath) (connection.Connection, error) {
-			return a.Credential.Connections.FindConnection(ctx, p, in.FolderKey, in.ID)
-		})
-	route(a, "PATCH /folders/{key}/connections/{id}", "Update connection",
-		func(ctx context.Context, p *access.Principal, in *updateInput) (connection.Connection, error) {
-			return a.saveConnection(ctx, p, in.FolderKey, in.ID, in.Body)
-		})
-	routeEmpty(a, "DELETE /folders/{key}/connections/{id}", "Delete connection",
-		func(ctx context.Context, p *access.Principal, in *CredentialPath) error {
-			return a.Credential.Connections.DeleteConnection(ctx, p, in.FolderKey, in.ID)
-		})
-	route(a, "POST /folders/{key}/connections/{id}/test", "Test connection",
-		func(ctx context.Context, p *access.Principal, in *CredentialPath) (connection.Trial, error) {
-			return a.Credential.Connections.TestConnection(ctx, p, in.FolderKey, in.ID)
-		})
+	const all, one = " /folders/{key}/connections", " /folders/{key}/connections/{id}"
+	connections := a.Credential.Connections
+	route(a, "GET"+all, "List connections", listingIn(connections.ListConnections))
+	route(a, "POST"+all, "Create connection", a.saveConnection)
+	route(a, "GET"+one, "Get connection", inFolder(connections.FindConnection))
+	route(a, "PATCH"+one, "Update connection", a.saveConnection)
+	routeEmpty(a, "DELETE"+one, "Delete connection", deletingIn(connections.DeleteConnection))
+	route(a, "POST"+one+"/test", "Test connection", inFolder(connections.TestConnection))
 }
 
 type connectionInput struct {
-	access.Placement
+	Placement
 	connection.Spec
 }
 
-func (a *API) saveConnection(
-	ctx context.Context, p *access.Principal, folderKey, id string, body patch[connectionInput],
-) (connection.Connection, error) {
-	folder, err := a.Access.Authorize(ctx, p, folderKey, access.FolderAccess)
-	if err != nil {
-		return connection.Connection{}, err
-	}
-	return a.Credential.Connections.SaveConnection(ctx, p, folderKey, id, func(spec *connection.Spec) error {
-		err := body.over(spec)
-		if id == "" && !body.names("tokenRelayId") {
+func (a *API) saveConnection(c call, in *body[patch[connectionInput]]) (connection.Connection, error) {
+	return a.Credential.Connections.SaveConnection(c.ctx, c.p, c.folder, c.id, func(spec *connection.Spec) error {
+		err := editIn[connection.Spec](c.folder, in.Body)(spec)
+		if c.id == "" && !in.Body.names("tokenRelayId") {
 			spec.ShareRelay()
 		}
-		return errors.Join(err, body.sent.CheckFolder(folder))
+		return err
 	})
 }
 
@@ -109,43 +58,21 @@ func (t *anyText) UnmarshalJSON(raw []byte) error {
 	return nil
 }
 
-func assetEdit(body patch[assetInput]) change.Edit[asset.Draft] {
-	return func(draft *asset.Draft) error {
-		in := assetInput{*draft, anyText(draft.Value)}
-		err := body.edit(&in)
-		*draft = in.Draft
-		draft.Value, draft.TypeGiven, draft.OriginsGiven = string(in.Value), body.names("type"), body.names("allowedOrigins")
+func (a *API) saveAsset(c call, in *body[patch[assetInput]]) (asset.Asset, error) {
+	return a.Credential.Assets.SaveAsset(c.ctx, c.p, c.folder, c.id, func(draft *asset.Draft) error {
+		edited := assetInput{*draft, anyText(draft.Value)}
+		err := in.Body.edit(&edited)
+		*draft, draft.Value = edited.Draft, string(edited.Value)
+		draft.TypeGiven, draft.OriginsGiven = in.Body.names("type"), in.Body.names("allowedOrigins")
 		return err
-	}
+	})
 }
 
 func (a *API) assetRoutes() {
-	type createInput struct {
-		InFolder
-		Body patch[assetInput]
-	}
-	type updateInput struct {
-		CredentialPath
-		Body patch[assetInput]
-	}
-	route(a, "GET /folders/{key}/assets", "List assets",
-		func(ctx context.Context, p *access.Principal, in *credentialListInput) (change.List[asset.Asset], error) {
-			return a.Credential.Assets.ListAssets(ctx, p, in.FolderKey, in.Page)
-		})
-	route(a, "POST /folders/{key}/assets", "Create asset",
-		func(ctx context.Context, p *access.Principal, in *createInput) (asset.Asset, error) {
-			return a.Credential.Assets.SaveAsset(ctx, p, in.FolderKey, "", assetEdit(in.Body))
-		})
-	route(a, "GET /folders/{key}/assets/{id}", "Get asset",
-		func(ctx context.Context, p *access.Principal, in *CredentialPath) (asset.Asset, error) {
-			return a.Credential.Assets.FindAsset(ctx, p, in.FolderKey, in.ID)
-		})
-	route(a, "PATCH /folders/{key}/assets/{id}", "Update asset",
-		func(ctx context.Context, p *access.Principal, in *updateInput) (asset.Asset, error) {
-			return a.Credential.Assets.SaveAsset(ctx, p, in.FolderKey, in.ID, assetEdit(in.Body))
-		})
-	routeEmpty(a, "DELETE /folders/{key}/assets/{id}", "Delete asset",
-		func(ctx context.Context, p *access.Principal, in *CredentialPath) error {
-			return a.Credential.Assets.DeleteAsset(ctx, p, in.FolderKey, in.ID)
-		})
+	const all, one = " /folders/{key}/assets", " /folders/{key}/assets/{id}"
+	route(a, "GET"+all, "List assets", listingIn(a.Credential.Assets.ListAssets))
+	route(a, "POST"+all, "Create asset", a.saveAsset)
+	route(a, "GET"+one, "Get asset", inFolder(a.Credential.Assets.FindAsset))
+	route(a, "PATCH"+one, "Update asset", a.saveAsset)
+	routeEmpty(a, "DELETE"+one, "Delete asset", deletingIn(a.Credential.Assets.DeleteAsset))
 }

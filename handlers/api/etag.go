@@ -3,13 +3,11 @@ package api
 import (
 	"context"
 	"net/http"
-	"reflect"
 	"regexp"
 	"strings"
 
 	"github.com/danielgtaylor/huma/v2"
 
-	"portico/gateway/access"
 	"portico/gateway/change"
 	"portico/gateway/fault"
 )
@@ -21,21 +19,6 @@ const rollback = "/deployments/{number}/rollback"
 type tagged[T any] struct {
 	ETag string `header:"ETag" doc:"Send it as If-Match, to change the object only if nobody else has."`
 	Body T
-}
-
-// finder reads the object that a request's path names.
-type finder func(ctx context.Context, request huma.Context) (any, error)
-
-func finderOf[I, O any](get func(context.Context, *access.Principal, *I) (O, error)) finder {
-	return func(ctx context.Context, request huma.Context) (any, error) {
-		var in I
-		for _, field := range reflect.VisibleFields(reflect.TypeFor[I]()) {
-			if name := field.Tag.Get("path"); name != "" {
-				reflect.ValueOf(&in).Elem().FieldByIndex(field.Index).SetString(request.Param(name))
-			}
-		}
-		return get(ctx, access.PrincipalOf(ctx), &in)
-	}
 }
 
 func isEdit(op *huma.Operation) bool {
@@ -75,7 +58,7 @@ func (a *API) readIfMatch(request huma.Context, next func(huma.Context)) {
 		if find == nil {
 			return struct{}{}, nil // It has no GET, so only * matches.
 		}
-		object, err := find(ctx, request)
+		object, err := find(callOf(ctx))
 		if op.Method == http.MethodPut && fault.Is(err, fault.NotFound) {
 			// Without If-Match this would create it (RFC 9110, section 13.1.1).
 			err = fault.New(fault.Stale, "%s Nothing was stored, because If-Match needs it to exist.", fault.From(err).Message)

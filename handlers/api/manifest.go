@@ -1,10 +1,8 @@
 package api
 
 import (
-	"context"
 	"reflect"
 
-	"portico/gateway/access"
 	"portico/gateway/manifest"
 )
 
@@ -18,15 +16,12 @@ func (a *API) manifestRoutes() {
 		schema.Required = required
 		schema.PrecomputeMessages()
 	}
-	route(a, "GET /configuration", "Export configuration",
-		func(ctx context.Context, p *access.Principal, _ *struct{}) (manifest.Document, error) {
-			return a.Manifest.Export(ctx, p)
-		})
-	route(a, "POST /configuration/apply", "Apply configuration",
-		func(ctx context.Context, p *access.Principal, in *struct {
-			manifest.Options
-			Body manifest.Document
-		}) (manifest.Plan, error) {
-			return a.Manifest.Apply(ctx, p, in.Body, in.Options)
-		})
+	type application struct {
+		manifest.Options
+		Body manifest.Document
+	}
+	route(a, "GET /configuration", "Export configuration", whole(a.Manifest.Export))
+	route(a, "POST /configuration/apply", "Apply configuration", func(c call, in *application) (manifest.Plan, error) {
+		return a.Manifest.Apply(c.ctx, c.p, in.Body, in.Options)
+	})
 }

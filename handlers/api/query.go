@@ -1,7 +1,6 @@
 package api
 
 import (
-	"cmp"
 	"fmt"
 	"maps"
 	"net/http"
@@ -11,9 +10,7 @@ import (
 
 	"github.com/danielgtaylor/huma/v2"
 
-	"portico/gateway/change"
 	"portico/gateway/fault"
-	"portico/gateway/input"
 )
 
 const maxUnknownNamed = 10
@@ -49,11 +46,4 @@ func refuseUnknownQuery(ctx huma.Context, next func(huma.Context)) {
 	}
 	problem.Detail += takes
 	writeProblem(ctx, problem)
-}
-
-// pageOf gives a short list that is read whole the cursor and the limit of every other.
-func pageOf[T any](all []T, page change.Page, err error) (change.List[T], error) {
-	skip, badCursor := input.ReadCursor[uint16](page.Cursor)
-	next := func(T) string { return input.Cursor(int(skip) + page.Size()) }
-	return change.NewList(all[min(int(skip), len(all)):], page, next), cmp.Or(err, badCursor)
 }

@@ -1,18 +1,13 @@
 package api
 
 import (
-	"context"
+	"cmp"
 
-	"portico/gateway/access"
 	"portico/gateway/change"
 	"portico/gateway/fault"
+	"portico/gateway/input"
 	"portico/gateway/relay"
 )
-
-// InRelay is embedded by the input of each route under /relays/{id}.
-type InRelay struct {
-	ID string `path:"id"`
-}
 
 type relayInput struct {
 	relay.Spec
@@ -20,42 +15,24 @@ type relayInput struct {
 }
 
 func (a *API) relayRoutes() {
-	route(a, "POST /relays", "Create relay",
-		func(ctx context.Context, p *access.Principal, in *struct{ Body patch[relayInput] }) (relay.Issued, error) {
-			return a.Relay.CreateRelay(ctx, p, in.Body.sent.Spec, in.Body.sent.Allow)
-		})
-	route(a, "GET /relays", "List relays",
-		func(ctx context.Context, p *access.Principal, in *change.Page) (change.List[relay.Relay], error) {
-			return a.Relay.ListRelays(ctx, p, *in)
-		})
-	route(a, "GET /relays/{id}", "Get relay",
-		func(ctx context.Context, p *access.Principal, in *InRelay) (relay.Relay, error) {
-			return a.Relay.FindRelay(ctx, p, in.ID)
-		})
-	route(a, "PATCH /relays/{id}", "Update relay",
-		func(ctx context.Context, p *access.Principal, in *struct {
-			InRelay
-			Body patch[relayInput]
-		}) (relay.Relay, error) {
-			if len(in.Body.sent.Allow) > 0 {
-				return relay.Relay{}, fault.Invalid("allow", "Only the client holds this list. Start it again with other --allow flags.")
-			}
-			return a.Relay.UpdateRelay(ctx, p, in.ID, func(spec *relay.Spec) error { return in.Body.over(spec) })
-		})
-	route(a, "POST /relays/{id}/rotate", "Rotate relay token",
-		func(ctx context.Context, p *access.Principal, in *InRelay) (relay.Issued, error) {
-			return a.Relay.RotateToken(ctx, p, in.ID)
-		})
-	routeEmpty(a, "DELETE /relays/{id}", "Delete relay",
-		func(ctx context.Context, p *access.Principal, in *InRelay) error {
-			return a.Relay.DeleteRelay(ctx, p, in.ID)
-		})
+	route(a, "POST /relays", "Create relay", func(c call, in *body[patch[relayInput]]) (relay.Issued, error) {
+		return a.Relay.CreateRelay(c.ctx, c.p, in.Body.sent.Spec, in.Body.sent.Allow)
+	})
+	route(a, "GET /relays", "List relays", listing(a.Relay.ListRelays))
+	route(a, "GET /relays/{id}", "Get relay", byID(a.Relay.FindRelay))
+	route(a, "PATCH /relays/{id}", "Update relay", func(c call, in *body[patch[relayInput]]) (relay.Relay, error) {
+		if len(in.Body.sent.Allow) > 0 {
+			return relay.Relay{}, fault.Invalid("allow", "Only the client holds this list. Start it again with other --allow flags.")
+		}
+		return a.Relay.UpdateRelay(c.ctx, c.p, c.id, func(spec *relay.Spec) error { return in.Body.over(spec) })
+	})
+	route(a, "POST /relays/{id}/rotate", "Rotate relay token", byID(a.Relay.RotateToken))
+	routeEmpty(a, "DELETE /relays/{id}", "Delete relay", deleting(a.Relay.DeleteRelay))
 	route(a, "GET /folders/{key}/relays", "List relays of folder",
-		func(ctx context.Context, p *access.Principal, in *struct {
-			InFolder
-			change.Page
-		}) (change.List[relay.Offer], error) {
-			offers, err := a.Relay.Offered(ctx, p, in.FolderKey)
-			return pageOf(offers, in.Page, err)
+		func(c call, page *change.Page) (change.List[relay.Offer], error) {
+			offers, err := a.Relay.Offered(c.ctx, c.p, c.folder)
+			byName := func(o relay.Offer) []string { return []string{input.Fold(o.Name), o.ID} }
+			list, badCursor := change.ListWhole(*page, byName, offers)
+			return list, cmp.Or(err, badCursor)
 		})
 }

@@ -3,62 +3,59 @@ package api
 import (
 	"context"
 	"net/http"
+	"reflect"
+	"slices"
 	"strings"
 
 	"github.com/danielgtaylor/huma/v2"
 
-	"portico/gateway/access"
 	"portico/gateway/change"
 )
 
 // maxBody leaves room for a card of the largest size, escaped into a string.
 const maxBody = 8 << 20
 
-// InFolder is embedded by the input of each route under /folders/{key}.
-type InFolder struct {
-	FolderKey string `path:"key"`
-}
-
-type answer[T any] struct{ Body T }
+const root = "/{org}/{tenant}/api/v1"
 
 // route adds an operation, such as "GET /folders/{key}/agents", whose answer is
 // what handle returns. Its summary, in kebab case, is its operation id; one that
 // begins with "Create" answers 201. One that begins with "Get" gives one object,
 // whose ETag guards the edits of its path.
-func route[I, O any](a *API, pattern, summary string, handle func(context.Context, *access.Principal, *I) (O, error)) {
+func route[I, O any](a *API, pattern, summary string, handle handler[I, O]) {
 	op := operation(pattern, summary)
 	if strings.HasPrefix(summary, "Get ") {
-		a.finders[op.Path] = finderOf(handle)
+		a.finders[op.Path] = func(c call) (any, error) { return handle(c, new(I)) }
 	} else if !isEdit(&op) {
-		routeRaw(a, pattern, summary, func(ctx context.Context, p *access.Principal, in *I) (*answer[O], error) {
-			body, err := handle(ctx, p, in)
-			return &answer[O]{Body: body}, err
+		routeRaw(a, op, func(c call, in *I) (*body[O], error) {
+			answer, err := handle(c, in)
+			return &body[O]{Body: answer}, err
 		})
 		return
 	}
-	routeRaw(a, pattern, summary, func(ctx context.Context, p *access.Principal, in *I) (*tagged[O], error) {
-		body, err := handle(ctx, p, in)
+	routeRaw(a, op, func(c call, in *I) (*tagged[O], error) {
+		answer, err := handle(c, in)
 		if err != nil {
 			return nil, err
 		}
-		return &tagged[O]{ETag: `"` + change.VersionOf(body).Tag() + `"`, Body: body}, nil
+		return &tagged[O]{ETag: `"` + change.VersionOf(answer).Tag() + `"`, Body: answer}, nil
 	})
 }
 
 // routeEmpty is route for an operation that answers 204.
-func routeEmpty[I any](a *API, pattern, summary string, handle func(context.Context, *access.Principal, *I) error) {
-	routeRaw(a, pattern, summary, func(ctx context.Context, p *access.Principal, in *I) (*struct{}, error) {
-		return &struct{}{}, handle(ctx, p, in)
-	})
+func routeEmpty(a *API, pattern, summary string, handle func(call) error) {
+	routeRaw(a, operation(pattern, summary), func(c call, _ *none) (*none, error) { return &none{}, handle(c) })
 }
 
 // routeRaw is route for an operation that sets its own headers or streams.
-func routeRaw[I, O any](a *API, pattern, summary string, handle func(context.Context, *access.Principal, *I) (*O, error)) {
-	op := operation(pattern, summary)
+func routeRaw[I, O any](a *API, op huma.Operation, handle handler[I, *O]) {
+	// An input that declares a path parameter gives it another type than a string.
+	for _, field := range reflect.VisibleFields(reflect.TypeFor[I]()) {
+		op.Parameters = slices.DeleteFunc(op.Parameters, func(p *huma.Param) bool { return p.Name == field.Tag.Get("path") })
+	}
 	publish := allowRoundTrip[I, O](a.huma.OpenAPI().Components.Schemas, &op)
 	defer publish()
 	huma.Register(a.huma, op, func(ctx context.Context, in *I) (*O, error) {
-		out, err := handle(ctx, access.PrincipalOf(ctx), in)
+		out, err := handle(callOf(ctx), in)
 		if err = a.Hub.CheckUnstored(ctx, err); err != nil {
 			return nil, problemOf(err)
 		}
@@ -71,15 +68,29 @@ func operation(pattern, summary string) huma.Operation {
 	op := huma.Operation{
 		OperationID:  strings.ReplaceAll(strings.ToLower(summary), " ", "-"),
 		Method:       method,
-		Path:         "/{org}/{tenant}/api/v1" + path,
+		Path:         root + path,
 		Summary:      summary,
 		MaxBodyBytes: maxBody,
 	}
 	if strings.HasPrefix(summary, "Create") {
 		op.DefaultStatus = http.StatusCreated
 	}
-	for _, name := range []string{"org", "tenant"} {
-		op.Parameters = append(op.Parameters, &huma.Param{Name: name, In: "path", Required: true, Schema: &huma.Schema{Type: huma.TypeString}})
+	for _, name := range pathNames(op.Path) {
+		param := &huma.Param{Name: name, In: "path", Required: true, Schema: &huma.Schema{Type: huma.TypeString}}
+		if strings.HasSuffix(path, "/user-configs/{"+name+"}") {
+			param.Description = "A user's or an app's id, or me."
+			param.Schema.Description = param.Description
+		}
+		op.Parameters = append(op.Parameters, param)
 	}
 	return op
+}
+
+func pathNames(path string) (names []string) {
+	for segment := range strings.SplitSeq(path, "/") {
+		if name := strings.Trim(segment, "{}"); name != segment {
+			names = append(names, name)
+		}
+	}
+	return names
 }

@@ -2,71 +2,51 @@ package api
 
 import (
 	"cmp"
-	"context"
 
-	"portico/gateway/access"
 	"portico/gateway/change"
 	"portico/gateway/credential"
 	"portico/gateway/credential/connection"
 )
-
-// UserConfigPath is embedded by the input of a route for one principal's configuration.
-type UserConfigPath struct {
-	InFolder
-	Slug        string `path:"slug"`
-	PrincipalID string `path:"principalId" doc:"A user's or an app's id, or me."`
-}
-
-type userConfigListInput struct {
-	InFolder
-	Slug string `path:"slug"`
-	change.Page
-}
-
-type userConfigInput struct {
-	UserConfigPath
-	Body connection.Choice
-}
 
 func (a *API) userConfigRoutes() {
 	const path = "/folders/{key}/agents/{slug}/user-configs"
 	route(a, "GET "+path, "List user configurations", a.listUserConfigs)
 	route(a, "GET "+path+"/{principalId}", "Get user configuration", a.findUserConfig)
 	route(a, "PUT "+path+"/{principalId}", "Set user configuration", a.setUserConfig)
-	routeEmpty(a, "DELETE "+path+"/{principalId}", "Delete user configuration",
-		func(ctx context.Context, p *access.Principal, in *UserConfigPath) error {
-			_, err := a.setUserConfig(ctx, p, &userConfigInput{UserConfigPath: *in})
-			return err
-		})
+	routeEmpty(a, "DELETE "+path+"/{principalId}", "Delete user configuration", func(c call) error {
+		_, err := a.setUserConfig(c, &body[connection.Choice]{})
+		return err
+	})
 }
 
-func (a *API) listUserConfigs(ctx context.Context, p *access.Principal, in *userConfigListInput) (change.List[credential.UserConfig], error) {
-	agent, err := a.Registry.CredentialsOf(ctx, p, in.FolderKey, in.Slug)
+func (a *API) listUserConfigs(c call, page *change.Page) (change.List[credential.UserConfig], error) {
+	agent, err := a.Registry.CredentialsOf(c.ctx, c.p, c.folder, c.id)
 	if err != nil {
 		return change.List[credential.UserConfig]{}, err
 	}
-	return a.Credential.ListUserConfigs(ctx, p, agent, in.Page)
+	return a.Credential.ListUserConfigs(c.ctx, c.p, agent, *page)
 }
 
-func (a *API) findUserConfig(ctx context.Context, p *access.Principal, in *UserConfigPath) (credential.UserConfig, error) {
-	agent, err := a.Registry.CredentialsOf(ctx, p, in.FolderKey, in.Slug)
+func (a *API) findUserConfig(c call, _ *none) (credential.UserConfig, error) {
+	agent, err := a.Registry.CredentialsOf(c.ctx, c.p, c.folder, c.id)
 	if err != nil {
 		return credential.UserConfig{}, err
 	}
-	return a.Credential.FindUserConfig(ctx, p, agent, in.principal(p))
+	return a.Credential.FindUserConfig(c.ctx, c.p, agent, configured(c))
 }
 
-func (a *API) setUserConfig(ctx context.Context, p *access.Principal, in *userConfigInput) (credential.UserConfig, error) {
-	agent, err := a.Registry.CredentialsOf(ctx, p, in.FolderKey, in.Slug)
+func (a *API) setUserConfig(c call, in *body[connection.Choice]) (credential.UserConfig, error) {
+	agent, err := a.Registry.CredentialsOf(c.ctx, c.p, c.folder, c.id)
 	if err != nil {
 		return credential.UserConfig{}, err
 	}
-	return a.Credential.SetUserConfig(ctx, p, agent, in.principal(p), *cmp.Or(in.Body.ConnectionID, new("")))
+	return a.Credential.SetUserConfig(c.ctx, c.p, agent, configured(c), *cmp.Or(in.Body.ConnectionID, new("")))
 }
 
-func (in UserConfigPath) principal(caller *access.Principal) string {
-	if in.PrincipalID == "me" {
-		return caller.ID
+// configured is whose configuration the path names.
+func configured(c call) string {
+	if id := c.request.Param("principalId"); id != "me" {
+		return id
 	}
-	return in.PrincipalID
+	return c.p.ID
 }

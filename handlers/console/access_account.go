@@ -11,29 +11,17 @@ import (
 )
 
 func (h *Handler) accountRoutes(pages *echo.Group) {
-	pages.GET("/account", h.showAccount)
-	pages.POST("/account/password", h.changePassword)
+	pages.GET("/account", h.show(h.accountPage))
+	pages.POST("/account/password", h.submit(h.accountPage, h.changePassword))
 	pages.POST("/account/sign-ins/:signIn/revoke", h.revokeOwnSignIn)
 }
 
-func (h *Handler) showAccount(c echo.Context) error {
-	page, err := h.accountPage(c)
-	if err != nil {
-		return err
-	}
-	return h.render(c, page)
-}
-
 func (h *Handler) changePassword(c echo.Context) error {
-	page, err := h.accountPage(c)
-	if err != nil {
-		return err
-	}
 	r := c.Request()
-	err = h.SignIn.ChangePassword(r.Context(), principal(c), r.PostFormValue("currentPassword"), signin.NewPassword{
+	err := h.SignIn.ChangePassword(r.Context(), principal(c), r.PostFormValue("currentPassword"), signin.NewPassword{
 		Password: r.PostFormValue("password"), RepeatPassword: r.PostFormValue("repeatPassword"),
 	}, identity.BrowserOf(c))
-	return h.concludeForm(c, err, page, consoleURL(c, "account"), "Your password was changed.")
+	return h.conclude(c, err, consoleURL(c, "account"), "Your password was changed.")
 }
 
 func (h *Handler) revokeOwnSignIn(c echo.Context) error {

@@ -18,7 +18,7 @@ func (h *Handler) userRoutes(pages *echo.Group) {
 	d := h.Directory
 	adminResource[directory.User, directory.UserSpec]{
 		noun: "user", param: "id", find: d.FindUser, save: d.SaveUser, remove: d.DeleteUser,
-		list: directoryList(h, directorySearch, d.ListUsers, views.Users), form: h.userForm,
+		list: directoryList(directorySearch, d.ListUsers, views.Users), form: h.userForm,
 		added: func(c echo.Context, user directory.User) error {
 			return h.redirect(c, consoleURL(c, "admin", "users"),
 				"Added "+user.Username+". Give them a role under a folder's Members.")
@@ -45,7 +45,7 @@ func (h *Handler) appRoutes(pages *echo.Group) {
 	}
 	adminResource[directory.App, directory.AppSpec]{
 		noun: "app", param: "id", blank: directory.App{Scopes: []string{access.ScopeA2A}}, find: d.FindApp, remove: d.DeleteApp,
-		list: directoryList(h, directorySearch, d.ListApps, views.Apps), form: plainForm(views.AppForm), added: showSecret,
+		list: directoryList(directorySearch, d.ListApps, views.Apps), form: plainForm(views.AppForm), added: showSecret,
 		save: func(ctx context.Context, p *access.Principal, id string, edit change.Edit[directory.AppSpec]) (directory.App, error) {
 			if id == "" {
 				return d.CreateApp(ctx, p, "", edit, true)
@@ -73,20 +73,17 @@ func (h *Handler) folderRoutes(pages *echo.Group) {
 	}.mount(h, pages)
 }
 
-func (h *Handler) listFolders(c echo.Context) error {
+func (h *Handler) listFolders(c echo.Context) (templ.Component, error) {
 	search := directory.FolderSearch{Search: directorySearch(c), Kind: cmp.Or(c.QueryParam("kind"), directory.FolderShared)}
 	folders, err := h.Directory.ListFolders(c.Request().Context(), principal(c), search)
-	if err := cmp.Or(principal(c).RequireAdmin(), err); err != nil {
-		return err
-	}
-	return h.render(c, views.Folders(folders.Items, search.Kind, directoryPaging(c, folders.Next)))
+	return views.Folders(folders.Items, search.Kind, folders.Next), cmp.Or(principal(c).RequireAdmin(), err)
 }
 
 func (h *Handler) roleRoutes(pages *echo.Group) {
 	d := h.Directory
 	adminResource[directory.Role, directory.RoleSpec]{
 		noun: "role", param: "name", find: d.FindRole, save: d.SaveRole, remove: d.DeleteRole,
-		list: directoryList(h, directoryPage, d.ListRoles, views.Roles), form: plainForm(views.RoleForm),
+		list: directoryList(pageOf, d.ListRoles, views.Roles), form: plainForm(views.RoleForm),
 		added: func(c echo.Context, role directory.Role) error {
 			return h.redirect(c, consoleURL(c, "admin", "roles"), "Added the role "+role.Name+".")
 		},
@@ -95,12 +92,12 @@ func (h *Handler) roleRoutes(pages *echo.Group) {
 
 func (h *Handler) tenantRoutes(pages *echo.Group) {
 	d := h.Directory
-	view := func(all []access.Tenant, paging views.Paging) templ.Component {
-		return views.Tenants(h.Site, all, paging)
+	view := func(all []access.Tenant, next string) templ.Component {
+		return views.Tenants(h.Site, all, next)
 	}
 	adminResource[access.Tenant, directory.TenantSpec]{
 		noun: "tenant", param: "name", find: d.FindTenant, save: d.SaveTenant, remove: d.DeleteTenant,
-		list: directoryList(h, directorySearch, d.ListTenants, view), form: plainForm(views.TenantForm),
+		list: directoryList(directorySearch, d.ListTenants, view), form: plainForm(views.TenantForm),
 		listURL: h.Site.ConsolePath(access.DefaultTenant, "/admin/tenants"), // The route's own may just have gone.
 		added: func(c echo.Context, tenant access.Tenant) error {
 			return h.redirect(c, consoleURL(c, "admin", "tenants"), "Added the tenant "+tenant.Name+".")
@@ -112,7 +109,7 @@ func (h *Handler) issuerRoutes(pages *echo.Group) {
 	d := h.Directory
 	adminResource[directory.Issuer, directory.IssuerSpec]{
 		noun: "issuer", param: "id", find: d.FindIssuer, save: d.SaveIssuer, remove: d.DeleteIssuer,
-		list: directoryList(h, directoryPage, d.ListIssuers, views.Issuers), form: plainForm(views.IssuerForm),
+		list: directoryList(pageOf, d.ListIssuers, views.Issuers), form: plainForm(views.IssuerForm),
 		added: func(c echo.Context, _ directory.Issuer) error {
 			return h.redirect(c, consoleURL(c, "admin", "issuers"), "The issuer is trusted.")
 		},

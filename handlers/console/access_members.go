@@ -3,6 +3,7 @@ package console
 import (
 	"errors"
 
+	"github.com/a-h/templ"
 	"github.com/labstack/echo/v4"
 
 	"portico/gateway/access"
@@ -13,27 +14,15 @@ import (
 )
 
 func (h *Handler) memberRoutes(pages *echo.Group) {
-	pages.GET("/folders/:key/members", h.listMembers)
-	pages.POST("/folders/:key/members", h.addMember)
+	pages.GET("/folders/:key/members", h.show(h.membersPage))
+	pages.POST("/folders/:key/members", h.submit(h.membersPage, h.addMember))
 	pages.POST("/folders/:key/members/:id", h.changeMemberRole)
 	pages.POST("/folders/:key/members/:id/delete", h.removeMember)
 	pages.POST("/folders/:key/members/groups/:id", h.changeGroupRole)
 	pages.POST("/folders/:key/members/groups/:id/delete", h.removeGroup)
 }
 
-func (h *Handler) listMembers(c echo.Context) error {
-	membership, err := h.membership(c)
-	if err != nil {
-		return err
-	}
-	return h.render(c, views.Members(membership))
-}
-
-func (h *Handler) addMember(c echo.Context) error {
-	membership, err := h.membership(c)
-	if err != nil {
-		return err
-	}
+func (h *Handler) addMember(c echo.Context) (err error) {
 	ctx, p, key := c.Request().Context(), principal(c), folderKey(c)
 	kind, name, role := c.FormValue("kind"), input.Trim(c.FormValue("name")), c.FormValue("role")
 	if kind == views.KindGroup {
@@ -41,7 +30,7 @@ func (h *Handler) addMember(c echo.Context) error {
 	} else {
 		_, err = h.Directory.SetMemberNamed(ctx, p, key, kind, name, directory.MemberSpec{Role: role})
 	}
-	return h.concludeForm(c, err, views.Members(membership), folderURL(c, "members"), name+" now has the role "+role+".")
+	return h.conclude(c, err, folderURL(c, "members"), name+" now has the role "+role+".")
 }
 
 func (h *Handler) changeMemberRole(c echo.Context) error {
@@ -80,19 +69,19 @@ func (h *Handler) membersURL(c echo.Context) string {
 	return folderURL(c, "members")
 }
 
-func (h *Handler) membership(c echo.Context) (m views.Membership, err error) {
+func (h *Handler) membersPage(c echo.Context) (templ.Component, error) {
 	ctx, p, key := c.Request().Context(), principal(c), folderKey(c)
 	members, err := h.Directory.ListMembers(ctx, p, key, directorySearch(c))
 	if err != nil {
-		return m, err
+		return nil, err
 	}
 	folder, noFolder := h.Directory.FindFolder(ctx, p, key)
 	groups, noGroups := h.Directory.ListGroups(ctx, p, key, change.Page{Limit: change.MaxPageSize})
 	roles, noRoles := h.Directory.GrantableRoles(ctx, p, key)
 	issuers, noIssuers := h.Directory.GroupIssuers(ctx, p)
 	names, noNames := h.Directory.SuggestMembers(ctx, p)
-	return views.Membership{
-		Folder: folder, Members: members.Items, Paging: directoryPaging(c, members.Next),
+	return views.Members(views.Membership{
+		Folder: folder, Members: members.Items, Next: members.Next,
 		Groups: groups.Items, Roles: roles, Issuers: issuers, Names: names,
-	}, errors.Join(noFolder, noGroups, noRoles, noIssuers, noNames)
+	}), errors.Join(noFolder, noGroups, noRoles, noIssuers, noNames)
 }

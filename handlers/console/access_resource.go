@@ -8,8 +8,8 @@ import (
 	"github.com/labstack/echo/v4"
 
 	"portico/gateway/access"
+	"portico/gateway/access/directory"
 	"portico/gateway/change"
-	views "portico/web/templates/directory"
 )
 
 // An adminResource is one kind of thing under /admin, with a form to add or edit one, and a way to delete it.
@@ -21,7 +21,7 @@ type adminResource[T, Spec any] struct {
 	find   func(context.Context, *access.Principal, string) (T, error)
 	save   func(context.Context, *access.Principal, string, change.Edit[Spec]) (T, error)
 	remove func(context.Context, *access.Principal, string) error
-	list   echo.HandlerFunc
+	list   pageFunc
 	form   func(echo.Context, T) (templ.Component, error)
 	// added answers for a new one.
 	added func(echo.Context, T) error
@@ -31,27 +31,20 @@ type adminResource[T, Spec any] struct {
 
 func (r adminResource[T, Spec]) mount(h *Handler, pages *echo.Group) {
 	back := func(c echo.Context) string { return cmp.Or(r.listURL, consoleURL(c, "admin", r.noun+"s")) }
-	show := func(c echo.Context) error {
+	show := h.show(func(c echo.Context) (templ.Component, error) {
 		form, err := r.open(c)
-		if err := cmp.Or(err, principal(c).RequireAdmin()); err != nil {
-			return err
-		}
-		return h.render(c, form)
-	}
-	save := func(c echo.Context) error {
-		form, err := r.open(c)
-		if err != nil {
-			return err
-		}
+		return form, cmp.Or(err, principal(c).RequireAdmin())
+	})
+	save := h.submit(r.open, func(c echo.Context) error {
 		saved, err := r.save(c.Request().Context(), principal(c), c.Param(r.param), formEdit[Spec](c))
 		if err == nil && c.Param(r.param) == "" {
 			return r.added(c, saved)
 		}
-		return h.concludeForm(c, err, form, back(c), "Saved.")
-	}
+		return h.conclude(c, err, back(c), "Saved.")
+	})
 	all := "/admin/" + r.noun + "s"
 	one := all + "/:" + r.param
-	pages.GET(all, r.list)
+	pages.GET(all, h.show(r.list))
 	pages.GET(all+"/new", show)
 	pages.POST(all, save)
 	pages.GET(one+"/edit", show)
@@ -78,15 +71,16 @@ func plainForm[T any](view func(T) templ.Component) func(echo.Context, T) (templ
 }
 
 func directoryList[Query, T any](
-	h *Handler, query func(echo.Context) Query,
+	query func(echo.Context) Query,
 	list func(context.Context, *access.Principal, Query) (change.List[T], error),
-	view func([]T, views.Paging) templ.Component,
-) echo.HandlerFunc {
-	return func(c echo.Context) error {
+	view func([]T, string) templ.Component,
+) pageFunc {
+	return func(c echo.Context) (templ.Component, error) {
 		found, err := list(c.Request().Context(), principal(c), query(c))
-		if err != nil {
-			return err
-		}
-		return h.render(c, view(found.Items, directoryPaging(c, found.Next)))
+		return view(found.Items, found.Next), err
 	}
+}
+
+func directorySearch(c echo.Context) directory.Search {
+	return directory.Search{Text: c.QueryParam("search"), Page: pageOf(c)}
 }

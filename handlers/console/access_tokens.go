@@ -3,6 +3,7 @@ package console
 import (
 	"time"
 
+	"github.com/a-h/templ"
 	"github.com/labstack/echo/v4"
 
 	"portico/gateway/access/directory"
@@ -10,19 +11,16 @@ import (
 )
 
 func (h *Handler) tokenRoutes(pages *echo.Group) {
-	pages.GET("/tokens", h.listTokens)
+	pages.GET("/tokens", h.show(h.listTokens))
 	pages.GET("/tokens/new", func(c echo.Context) error { return h.render(c, views.TokenForm()) })
 	pages.POST("/tokens", h.createToken)
 	pages.POST("/tokens/:id/revoke", h.revokeToken)
 }
 
-func (h *Handler) listTokens(c echo.Context) error {
-	search := directory.TokenSearch{Page: directoryPage(c), All: c.QueryParam("all") == "true"}
+func (h *Handler) listTokens(c echo.Context) (templ.Component, error) {
+	search := directory.TokenSearch{Page: pageOf(c), All: c.QueryParam("all") == "true"}
 	tokens, err := h.Directory.ListTokens(c.Request().Context(), principal(c), search)
-	if err != nil {
-		return err
-	}
-	return h.render(c, views.Tokens(principal(c), tokens.Items, search.All, directoryPaging(c, tokens.Next)))
+	return views.Tokens(principal(c), tokens.Items, search.All, tokens.Next), err
 }
 
 func (h *Handler) createToken(c echo.Context) error {

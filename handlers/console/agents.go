@@ -2,26 +2,27 @@ package console
 
 import (
 	"errors"
-	"net/url"
+	"slices"
 	"strings"
 
 	"github.com/labstack/echo/v4"
 
 	"portico/gateway/access"
-	"portico/gateway/change"
+	"portico/gateway/card"
 	"portico/gateway/registry"
+	"portico/gateway/wire"
 	"portico/web/templates/agents"
 )
 
 func (h *Handler) agentRoutes(g *echo.Group) {
 	const list, agent, unsaved = "/folders/:key/agents", "/folders/:key/agents/:slug", "/folders/:key/agents/" + agents.New
 	g.GET(list, h.listAgents)
-	g.GET(unsaved, h.editAgent)
-	g.GET(unsaved+"/connections", h.agentConnections)
+	g.GET(unsaved, h.show(h.editAgent))
+	g.GET(unsaved+"/connections", h.show(h.agentConnections))
 	g.POST(unsaved+"/edit", h.saveAgent)
 	g.POST(unsaved+"/edit/test", h.testAgentForm)
 	g.GET(agent, h.showAgent)
-	g.GET(agent+"/edit", h.editAgent)
+	g.GET(agent+"/edit", h.show(h.editAgent))
 	g.POST(agent+"/edit", h.saveAgent)
 	g.POST(agent+"/edit/test", h.testAgentForm)
 	g.POST(agent+"/test", h.testStoredAgent)
@@ -53,20 +54,17 @@ func (h *Handler) listAgents(c echo.Context) error {
 		return err
 	}
 	filter := registry.AgentFilter{Search: c.QueryParam("search"), Status: c.QueryParam("status")}
-	page := change.Page{Cursor: c.QueryParam("cursor")}
-	found, err := h.Registry.ListAgents(c.Request().Context(), principal(c), folderKey(c), filter, page)
+	found, err := h.Registry.ListAgents(c.Request().Context(), principal(c), folderKey(c), filter, pageOf(c))
 	if err != nil {
 		return err
 	}
-	at := func(cursor string) string {
-		return folderURL(c, "agents") + "?" + url.Values{"search": {filter.Search}, "status": {filter.Status}, "cursor": {cursor}}.Encode()
-	}
-	listing := agents.Listing{Agents: found.Items, Filter: filter, Rights: rights, Self: at(page.Cursor)}
-	if page.Cursor != "" {
-		listing.First = at("")
+	at := address(c)
+	listing := agents.Listing{Agents: found.Items, Filter: filter, Rights: rights, Self: at.With()}
+	if pageOf(c).Cursor != "" {
+		listing.First = at.With("cursor", "")
 	}
 	if found.Next != "" {
-		listing.Next = at(found.Next)
+		listing.Next = at.With("cursor", found.Next)
 	}
 	return h.render(c, agents.List(listing))
 }
@@ -103,8 +101,42 @@ func (h *Handler) switchAgent(active bool, outcome string) echo.HandlerFunc {
 }
 
 func (h *Handler) deleteAgent(c echo.Context) error {
-	if err := h.Registry.DeleteAgent(c.Request().Context(), principal(c), folderKey(c), agentSlug(c)); err != nil {
+	err := h.Registry.DeleteAgent(c.Request().Context(), principal(c), folderKey(c), agentSlug(c))
+	return h.conclude(c, err, folderURL(c, "agents"), "The agent was deleted.")
+}
+
+func (h *Handler) showAgent(c echo.Context) error {
+	ctx := c.Request().Context()
+	folder, rights, err := h.agentRights(c, access.AgentsView)
+	if err != nil {
 		return err
 	}
-	return h.redirect(c, folderURL(c, "agents"), "The agent was deleted.")
+	page := agents.Overview{Rights: rights}
+	if page.Agent, err = h.Registry.FindAgent(ctx, principal(c), folderKey(c), agentSlug(c)); err != nil {
+		return err
+	}
+	callable, err := h.Registry.Lookup(ctx, folder, agentSlug(c))
+	if err != nil {
+		return err
+	}
+	page.Offered = callable.Offered()
+	versions := slices.DeleteFunc([]wire.Version{wire.V10, wire.V03}, func(version wire.Version) bool {
+		return len(callable.Bindings(version)) == 0
+	})
+	if len(versions) > 1 {
+		versions = slices.Insert(versions, 0, "")
+	}
+	for _, version := range versions {
+		served, err := callable.Card(version)
+		if err != nil {
+			return err
+		}
+		parsed, err := card.Parse(served)
+		if err != nil {
+			return err
+		}
+		page.Served = append(page.Served, agents.ServedCard{Version: version, JSON: string(served)})
+		page.Skills = parsed.Skills
+	}
+	return h.render(c, agents.Page(page))
 }

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"strings"
 
+	"github.com/a-h/templ"
 	"github.com/labstack/echo/v4"
 
 	"portico/gateway/access"
@@ -13,12 +14,9 @@ import (
 	"portico/web/templates/agents"
 )
 
-func (h *Handler) editAgent(c echo.Context) error {
+func (h *Handler) editAgent(c echo.Context) (templ.Component, error) {
 	editor, err := h.agentEditor(c)
-	if err != nil {
-		return err
-	}
-	return h.render(c, agents.Form(editor))
+	return agents.Form(editor), err
 }
 
 func (h *Handler) agentEditor(c echo.Context) (editor agents.Editor, err error) {
@@ -93,12 +91,9 @@ func (h *Handler) refuseAgent(c echo.Context, typed agentForm, refusal error) er
 	return h.refuse(c, refusal, agents.Form(editor))
 }
 
-func (h *Handler) agentConnections(c echo.Context) error {
+func (h *Handler) agentConnections(c echo.Context) (templ.Component, error) {
 	offers, err := h.Credential.Offered(c.Request().Context(), principal(c), folderKey(c))
-	if err != nil {
-		return err
-	}
-	return h.render(c, agents.ConnectionChoices(offers, c.QueryParam("connectionId"), c.QueryParam("userConnectionTemplateId")))
+	return agents.ConnectionChoices(offers, c.QueryParam("connectionId"), c.QueryParam("userConnectionTemplateId")), err
 }
 
 func (h *Handler) testStoredAgent(c echo.Context) error {

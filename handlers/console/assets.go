@@ -4,6 +4,7 @@ import (
 	"errors"
 	"strings"
 
+	"github.com/a-h/templ"
 	"github.com/labstack/echo/v4"
 
 	"portico/gateway/access"
@@ -15,23 +16,18 @@ import (
 	"portico/web/templates/ui"
 )
 
-func (h *Handler) listAssets(c echo.Context) error {
-	list, err := h.Credential.Assets.ListAssets(c.Request().Context(), principal(c), folderKey(c), credentialPage(c))
+func (h *Handler) listAssets(c echo.Context) (templ.Component, error) {
+	list, err := h.Credential.Assets.ListAssets(c.Request().Context(), principal(c), folderKey(c), pageOf(c))
 	if err != nil {
-		return err
+		return nil, err
 	}
 	relays, err := h.Relay.Offered(c.Request().Context(), principal(c), folderKey(c))
-	if err != nil {
-		return err
-	}
-	return h.render(c, credentials.Assets(list.Items, h.assetRights(c), relays, credentialPages(c, list.Next)))
+	return credentials.Assets(list.Items, h.assetRights(c), relays, list.Next), err
 }
 
-func (h *Handler) newAsset(c echo.Context) error {
-	if _, err := h.Access.Authorize(c.Request().Context(), principal(c), folderKey(c), access.AssetsCreate); err != nil {
-		return err
-	}
-	return h.render(c, credentials.NewAsset())
+func (h *Handler) newAsset(c echo.Context) (templ.Component, error) {
+	_, err := h.Access.Authorize(c.Request().Context(), principal(c), folderKey(c), access.AssetsCreate)
+	return credentials.NewAsset(), err
 }
 
 func (h *Handler) createAsset(c echo.Context) error {
@@ -42,12 +38,9 @@ func (h *Handler) createAsset(c echo.Context) error {
 	return h.assetSaved(c, shown)
 }
 
-func (h *Handler) showAsset(c echo.Context) error {
+func (h *Handler) showAsset(c echo.Context) (templ.Component, error) {
 	shown, relays, err := h.assetAndRelays(c)
-	if err != nil {
-		return err
-	}
-	return h.render(c, credentials.EditAsset(shown, h.assetRights(c), relays, false))
+	return credentials.EditAsset(shown, h.assetRights(c), relays, false), err
 }
 
 func (h *Handler) assetAndRelays(c echo.Context) (asset.Asset, []relay.Offer, error) {
@@ -82,10 +75,8 @@ func (h *Handler) assetSaved(c echo.Context, shown asset.Asset) error {
 }
 
 func (h *Handler) deleteAsset(c echo.Context) error {
-	if err := h.Credential.Assets.DeleteAsset(c.Request().Context(), principal(c), folderKey(c), c.Param("id")); err != nil {
-		return err
-	}
-	return h.redirect(c, folderURL(c, "assets"), "The asset is deleted.")
+	err := h.Credential.Assets.DeleteAsset(c.Request().Context(), principal(c), folderKey(c), c.Param("id"))
+	return h.conclude(c, err, folderURL(c, "assets"), "The asset is deleted.")
 }
 
 func (h *Handler) assetRights(c echo.Context) credentials.AssetRights {

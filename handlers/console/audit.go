@@ -1,50 +1,35 @@
 package console
 
 import (
-	"log/slog"
-	"net/http"
-
+	"github.com/a-h/templ"
 	"github.com/labstack/echo/v4"
 
 	"portico/gateway/trace"
 	"portico/web/templates/audit"
 )
 
-func (h *Handler) listAudit(c echo.Context) error {
+func (h *Handler) listAudit(c echo.Context) (templ.Component, error) {
 	ctx, p := c.Request().Context(), principal(c)
 	entries, err := h.Trace.ListAudit(ctx, p, auditFilter(c), recordsPage(c))
 	problem, err := filterProblem(err)
 	if err != nil {
-		return err
+		return nil, err
 	}
 	actions, err := h.Trace.ListAuditActions(ctx, p)
-	if err != nil {
-		return err
-	}
-	return h.render(c, audit.List(entries, actions, recordsAddress(c, "audit"), problem))
+	return audit.List(entries, actions, recordsAddress(c, "audit"), problem), err
 }
 
-func (h *Handler) showAuditEntry(c echo.Context) error {
+func (h *Handler) showAuditEntry(c echo.Context) (templ.Component, error) {
 	entry, err := h.Trace.FindAuditEntry(c.Request().Context(), principal(c), c.Param("id"))
-	if err != nil {
-		return err
-	}
-	return h.render(c, audit.Entry(entry))
+	return audit.Entry(entry), err
 }
 
 func (h *Handler) exportAudit(c echo.Context) error {
 	export, err := h.Trace.ExportAudit(c.Request().Context(), principal(c), auditFilter(c), c.QueryParam("format"))
-	if err != nil {
-		return err
+	if err == nil {
+		export.Send(c.Response().Header().Set, c.Response())
 	}
-	c.Response().Header().Set(echo.HeaderContentType, export.ContentType)
-	c.Response().Header().Set(echo.HeaderContentDisposition, `attachment; filename="`+export.Name+`"`)
-	if err := export.Write(c.Response()); err != nil {
-		// Breaking the connection keeps a part from passing for the whole.
-		slog.Warn("An audit export broke off", "error", err)
-		panic(http.ErrAbortHandler)
-	}
-	return nil
+	return err
 }
 
 func auditFilter(c echo.Context) trace.AuditFilter {

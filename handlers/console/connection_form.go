@@ -4,6 +4,7 @@ import (
 	"net/url"
 	"strings"
 
+	"github.com/a-h/templ"
 	"github.com/labstack/echo/v4"
 
 	"portico/gateway/access"
@@ -42,14 +43,8 @@ func (h *Handler) createConnection(c echo.Context) error {
 }
 
 func (h *Handler) updateConnection(c echo.Context) error {
-	page, err := h.storedConnectionForm(c)
-	if err != nil {
-		return err
-	}
-	if _, err := h.saveConnection(c, page.ID); err != nil {
-		return h.refuse(c, err, credentials.EditConnection(page))
-	}
-	return h.redirect(c, folderURL(c, "connections", page.ID), "Saved.")
+	saved, err := h.saveConnection(c, c.Param("id"))
+	return h.conclude(c, err, folderURL(c, "connections", saved.ID), "Saved.")
 }
 
 func (h *Handler) blankConnectionForm(c echo.Context, given url.Values) (credentials.ConnectionForm, error) {
@@ -71,12 +66,13 @@ func (h *Handler) blankConnectionForm(c echo.Context, given url.Values) (credent
 	return page, err
 }
 
-func (h *Handler) storedConnectionForm(c echo.Context) (credentials.ConnectionForm, error) {
+func (h *Handler) connectionPage(c echo.Context) (templ.Component, error) {
 	shown, err := h.Credential.Connections.FindConnection(c.Request().Context(), principal(c), folderKey(c), c.Param("id"))
 	if err != nil {
-		return credentials.ConnectionForm{}, err
+		return nil, err
 	}
-	return h.connectionForm(c, shown)
+	form, err := h.connectionForm(c, shown)
+	return credentials.EditConnection(form), err
 }
 
 func (h *Handler) connectionForm(c echo.Context, shown connection.Connection) (credentials.ConnectionForm, error) {

@@ -1,6 +1,7 @@
 package console
 
 import (
+	"github.com/a-h/templ"
 	"github.com/labstack/echo/v4"
 
 	"portico/gateway/access"
@@ -9,21 +10,10 @@ import (
 	"portico/web/templates/ui"
 )
 
-func (h *Handler) listConnections(c echo.Context) error {
-	list, err := h.Credential.Connections.ListConnections(c.Request().Context(), principal(c), folderKey(c), credentialPage(c))
-	if err != nil {
-		return err
-	}
+func (h *Handler) listConnections(c echo.Context) (templ.Component, error) {
+	list, err := h.Credential.Connections.ListConnections(c.Request().Context(), principal(c), folderKey(c), pageOf(c))
 	mayAdd := h.mayInFolder(c, access.ConnectionsCreate) || h.mayInFolder(c, access.ConnectionsEdit)
-	return h.render(c, credentials.Connections(list.Items, mayAdd, credentialPages(c, list.Next)))
-}
-
-func (h *Handler) showConnection(c echo.Context) error {
-	page, err := h.storedConnectionForm(c)
-	if err != nil {
-		return err
-	}
-	return h.render(c, credentials.EditConnection(page))
+	return credentials.Connections(list.Items, mayAdd, list.Next), err
 }
 
 func (h *Handler) switchConnection(enabled bool, outcome string) echo.HandlerFunc {
@@ -53,19 +43,14 @@ func (h *Handler) testConnection(c echo.Context) error {
 }
 
 func (h *Handler) deleteConnection(c echo.Context) error {
-	if err := h.Credential.Connections.DeleteConnection(c.Request().Context(), principal(c), folderKey(c), c.Param("id")); err != nil {
-		return err
-	}
-	return h.redirect(c, folderURL(c, "connections"), "The connection is deleted.")
+	err := h.Credential.Connections.DeleteConnection(c.Request().Context(), principal(c), folderKey(c), c.Param("id"))
+	return h.conclude(c, err, folderURL(c, "connections"), "The connection is deleted.")
 }
 
 func (h *Handler) authorizeConnection(c echo.Context) error {
 	provider, err := h.Credential.Connections.BeginAuthorization(c.Request().Context(), principal(c), folderKey(c), c.Param("id"),
 		folderURL(c, "connections", c.Param("id")))
-	if err != nil {
-		return err
-	}
-	return h.redirect(c, provider, "")
+	return h.conclude(c, err, provider, "")
 }
 
 func (h *Handler) finishAuthorization(c echo.Context) error {

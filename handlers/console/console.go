@@ -6,8 +6,11 @@ import (
 	"github.com/labstack/echo/v4"
 
 	"portico/gateway"
+	"portico/gateway/access"
+	"portico/gateway/change"
 	"portico/handlers/identity"
 	"portico/web/static"
+	"portico/web/templates/ui"
 )
 
 const consoleRoute = "/:org/:tenant/console"
@@ -29,12 +32,46 @@ func Mount(e *echo.Echo, services *gateway.Services, signIn *identity.Handler) {
 	pages.GET("", h.home)
 	pages.GET("/", h.home)
 	pages.GET("/folders/:key", h.home)
-	h.accessRoutes(pages)
+	h.userRoutes(pages)
+	h.appRoutes(pages)
+	h.folderRoutes(pages)
+	h.memberRoutes(pages)
+	h.roleRoutes(pages)
+	h.tenantRoutes(pages)
+	h.issuerRoutes(pages)
+	h.tokenRoutes(pages)
+	h.accountRoutes(pages)
 	h.agentRoutes(pages)
 	h.credentialRoutes(e, pages)
-	h.guardrailRoutes(pages)
+	pages.POST("/folders/:key/guardrails/try", h.tryGuardrails)
 	h.hostedRoutes(pages)
 	h.relayRoutes(pages)
 	h.playgroundRoutes(pages)
 	h.recordRoutes(pages)
 }
+
+// principal is the signed-in user, in the route's tenant.
+func principal(c echo.Context) *access.Principal { return identity.Principal(c) }
+
+// folderKey is the :key of a route under /folders/:key.
+func folderKey(c echo.Context) string { return c.Param("key") }
+
+// consoleURL is the path of a page in the route's tenant. Each segment is escaped.
+func consoleURL(c echo.Context, segments ...string) string {
+	return ui.Join(ui.Join("", c.Param("org"), c.Param("tenant"), "console"), segments...)
+}
+
+// folderURL is the path of a page in the route's folder.
+func folderURL(c echo.Context, segments ...string) string {
+	return ui.Join(consoleURL(c, "folders", folderKey(c)), segments...)
+}
+
+func isHTMX(c echo.Context) bool { return c.Request().Header.Get("HX-Request") != "" }
+
+// address is the page that was asked for.
+func address(c echo.Context) ui.Address {
+	return ui.Address{Path: c.Request().URL.Path, Query: c.QueryParams()}
+}
+
+// pageOf is the stretch of a list that the query asks for.
+func pageOf(c echo.Context) change.Page { return change.Page{Cursor: c.QueryParam("cursor")} }

@@ -32,6 +32,7 @@ func (h *Handler) frame(c echo.Context) (ui.Frame, error) {
 	folder := h.currentFolder(c, folders)
 	frame := ui.Frame{
 		CSRF: identity.CSRFToken(c), Base: base, User: p.Name, SignOut: identity.SignOutPath, Tenant: p.Tenant.Name,
+		At:         address(c),
 		Account:    []ui.Link{{Label: "Account", Icon: "user", Href: base + "/account"}},
 		Navigation: navigation(p, folder, base, c.Request().URL.Path),
 		Flash:      h.takeFlash(c),

@@ -11,10 +11,6 @@ import (
 	"portico/web/templates/guardrails"
 )
 
-func (h *Handler) guardrailRoutes(g *echo.Group) {
-	g.POST("/folders/:key/guardrails/try", h.tryGuardrails)
-}
-
 func (h *Handler) tryGuardrails(c echo.Context) error {
 	typed, err := decodeForm[struct {
 		Guardrails []guardrail.Rule `json:"guardrails"`

@@ -1,32 +1,31 @@
 package console
 
 import (
-	"bytes"
-	"encoding/json"
 	"fmt"
 	"strconv"
 
+	"github.com/a-h/templ"
 	"github.com/labstack/echo/v4"
 
 	"portico/gateway/access"
-	"portico/gateway/change"
 	"portico/gateway/hosted"
 	"portico/web/templates/hostedagents"
+	"portico/web/templates/ui"
 )
 
 func (h *Handler) hostedRoutes(pages *echo.Group) {
 	const list, agent = "/folders/:key/hosted-agents", "/folders/:key/hosted-agents/:release"
-	pages.GET(list, h.listHostedAgents)
-	pages.GET(list+"/new", h.editHostedAgent)
+	pages.GET(list, h.show(h.listHostedAgents))
+	pages.GET(list+"/new", h.show(h.editHostedAgent))
 	pages.POST(list+"/new", h.saveHostedAgent)
 	pages.GET(agent, h.showHostedAgent)
-	pages.GET(agent+"/edit", h.editHostedAgent)
+	pages.GET(agent+"/edit", h.show(h.editHostedAgent))
 	pages.POST(agent+"/edit", h.saveHostedAgent)
 	pages.POST(agent+"/delete", h.deleteHostedAgent)
-	pages.GET(agent+"/deployments", h.listDeployments)
-	pages.GET(agent+"/deployments/:number", h.showDeployment)
+	pages.GET(agent+"/deployments", h.show(h.listDeployments))
+	pages.GET(agent+"/deployments/:number", h.show(h.showDeployment))
 	pages.POST(agent+"/deployments/:number/rollback", h.rollBackHostedAgent)
-	pages.GET(agent+"/consent", h.showConsent)
+	pages.GET(agent+"/consent", h.show(h.showConsent))
 	pages.POST(agent+"/consent", h.giveConsent)
 	pages.POST(agent+"/consent/withdraw", h.withdrawConsent)
 }
@@ -57,17 +56,14 @@ func (h *Handler) findHostedAgent(c echo.Context, needed access.Permissions) (ho
 	return viewer, agent, err
 }
 
-func (h *Handler) listHostedAgents(c echo.Context) error {
+func (h *Handler) listHostedAgents(c echo.Context) (templ.Component, error) {
 	viewer, err := h.hostedViewer(c, access.FolderAccess)
 	if err != nil {
-		return err
+		return nil, err
 	}
-	page := change.Page{Cursor: c.QueryParam("cursor")}
+	page := pageOf(c)
 	agents, err := h.Hosted.ListAgents(c.Request().Context(), principal(c), folderKey(c), page)
-	if err != nil {
-		return err
-	}
-	return h.render(c, hostedagents.List(viewer, agents, page.Cursor))
+	return hostedagents.List(viewer, agents, page.Cursor), err
 }
 
 func (h *Handler) showHostedAgent(c echo.Context) error {
@@ -81,11 +77,7 @@ func (h *Handler) showHostedAgent(c echo.Context) error {
 		if err != nil {
 			return err
 		}
-		var indented bytes.Buffer
-		if err := json.Indent(&indented, card, "", "  "); err != nil {
-			return err
-		}
-		*text = indented.String()
+		*text = ui.Indented(string(card))
 	}
 	return h.render(c, hostedagents.Detail(viewer, agent, cards))
 }
@@ -97,34 +89,46 @@ func (h *Handler) deleteHostedAgent(c echo.Context) error {
 	return h.redirect(c, folderURL(c, "hosted-agents"), "Hosted agent deleted.")
 }
 
-func (h *Handler) listDeployments(c echo.Context) error {
+func (h *Handler) listDeployments(c echo.Context) (templ.Component, error) {
 	viewer, agent, err := h.findHostedAgent(c, access.AgentsView)
 	if err != nil {
-		return err
+		return nil, err
 	}
-	page := change.Page{Cursor: c.QueryParam("cursor")}
+	page := pageOf(c)
 	deployments, err := h.Hosted.ListDeployments(c.Request().Context(), principal(c), folderKey(c), releaseID(c), page)
-	if err != nil {
-		return err
-	}
-	return h.render(c, hostedagents.Deployments(viewer, agent, deployments, page.Cursor))
+	return hostedagents.Deployments(viewer, agent, deployments, page.Cursor), err
 }
 
-func (h *Handler) showDeployment(c echo.Context) error {
+func (h *Handler) showDeployment(c echo.Context) (templ.Component, error) {
 	viewer, agent, err := h.findHostedAgent(c, access.AgentsView)
 	if err != nil {
-		return err
+		return nil, err
 	}
 	deployment, err := h.Hosted.FindDeployment(c.Request().Context(), principal(c), folderKey(c), releaseID(c), deploymentNumber(c))
-	if err != nil {
-		return err
-	}
-	return h.render(c, hostedagents.Deployment(viewer, agent, deployment))
+	return hostedagents.Deployment(viewer, agent, deployment), err
 }
 
 func (h *Handler) rollBackHostedAgent(c echo.Context) error {
-	if _, err := h.Hosted.RollBack(c.Request().Context(), principal(c), folderKey(c), releaseID(c), deploymentNumber(c)); err != nil {
-		return h.redirectError(c, hostedAgentURL(c, "deployments"), err)
+	_, err := h.Hosted.RollBack(c.Request().Context(), principal(c), folderKey(c), releaseID(c), deploymentNumber(c))
+	return h.concludeAction(c, err, hostedAgentURL(c, "deployments"), fmt.Sprintf("Rolled back to deployment %d.", deploymentNumber(c)))
+}
+
+func (h *Handler) showConsent(c echo.Context) (templ.Component, error) {
+	viewer, agent, err := h.findHostedAgent(c, access.FolderAccess)
+	if err != nil {
+		return nil, err
 	}
-	return h.redirect(c, hostedAgentURL(c, "deployments"), fmt.Sprintf("Rolled back to deployment %d.", deploymentNumber(c)))
+	consent, err := h.Hosted.FindConsent(c.Request().Context(), principal(c), folderKey(c), releaseID(c))
+	return hostedagents.Consent(viewer, agent, consent), err
+}
+
+func (h *Handler) giveConsent(c echo.Context) error {
+	in := hosted.ConsentInput{Reach: c.Request().PostFormValue("reach")}
+	_, err := h.Hosted.Allow(c.Request().Context(), principal(c), folderKey(c), releaseID(c), in)
+	return h.concludeAction(c, err, hostedAgentURL(c, "consent"), "Allowed. Go back to your conversation and ask again.")
+}
+
+func (h *Handler) withdrawConsent(c echo.Context) error {
+	err := h.Hosted.Withdraw(c.Request().Context(), principal(c), folderKey(c), releaseID(c))
+	return h.conclude(c, err, hostedAgentURL(c, "consent"), "Withdrawn. This agent no longer uses your connections.")
 }

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"strings"
 
+	"github.com/a-h/templ"
 	"github.com/labstack/echo/v4"
 
 	"portico/gateway/access"
@@ -17,12 +18,9 @@ import (
 	"portico/web/templates/hostedagents"
 )
 
-func (h *Handler) editHostedAgent(c echo.Context) error {
+func (h *Handler) editHostedAgent(c echo.Context) (templ.Component, error) {
 	editor, err := h.hostedEditor(c)
-	if err != nil {
-		return err
-	}
-	return h.render(c, hostedagents.Form(editor))
+	return hostedagents.Form(editor), err
 }
 
 func (h *Handler) saveHostedAgent(c echo.Context) error {

@@ -13,16 +13,16 @@ import (
 
 func (h *Handler) recordRoutes(pages *echo.Group) {
 	pages.GET("/overview", h.showOverview)
-	pages.GET("/traces", h.listTraces)
-	pages.GET("/traces/rows", h.moreTraces)
+	pages.GET("/traces", h.show(h.listTraces))
+	pages.GET("/traces/rows", h.show(h.moreTraces))
 	pages.GET("/traces/recent", h.recentTraces)
-	pages.GET("/traces/retention", h.editRetention)
-	pages.POST("/traces/retention", h.saveRetention)
-	pages.GET("/traces/:id", h.showTrace)
-	pages.POST("/traces/:id/content", h.showTraceContent)
-	pages.GET("/audit", h.listAudit)
+	pages.GET("/traces/retention", h.show(h.editRetention))
+	pages.POST("/traces/retention", h.submit(h.editRetention, h.saveRetention))
+	pages.GET("/traces/:id", h.show(h.showTrace))
+	pages.POST("/traces/:id/content", h.show(h.showTraceContent))
+	pages.GET("/audit", h.show(h.listAudit))
 	pages.GET("/audit/export", h.exportAudit)
-	pages.GET("/audit/:id", h.showAuditEntry)
+	pages.GET("/audit/:id", h.show(h.showAuditEntry))
 }
 
 // recordsAddress is a page of records with this request's filters.

@@ -12,39 +12,29 @@ import (
 )
 
 func (h *Handler) relayRoutes(pages *echo.Group) {
-	pages.GET("/admin/relays", h.listRelays)
-	pages.GET("/admin/relays/new", h.newRelay)
-	pages.POST("/admin/relays", h.createRelay)
-	pages.GET("/admin/relays/:id", h.showRelay)
-	pages.GET("/admin/relays/:id/edit", h.editRelay)
-	pages.POST("/admin/relays/:id", h.updateRelay)
+	pages.GET("/admin/relays", h.show(h.listRelays))
+	pages.GET("/admin/relays/new", h.show(h.newRelay))
+	pages.POST("/admin/relays", h.submit(h.newRelay, h.createRelay))
+	pages.GET("/admin/relays/:id", h.show(h.showRelay))
+	pages.GET("/admin/relays/:id/edit", h.show(h.relayEditPage))
+	pages.POST("/admin/relays/:id", h.submit(h.relayEditPage, h.updateRelay))
 	pages.POST("/admin/relays/:id/rotate", h.rotateRelayToken)
 	pages.POST("/admin/relays/:id/delete", h.deleteRelay)
 }
 
-func (h *Handler) listRelays(c echo.Context) error {
-	page := change.Page{Cursor: c.QueryParam("cursor")}
-	list, err := h.Relay.ListRelays(c.Request().Context(), principal(c), page)
-	if err != nil {
-		return err
-	}
-	return h.render(c, relays.List(list, page.Cursor))
+func (h *Handler) listRelays(c echo.Context) (templ.Component, error) {
+	list, err := h.Relay.ListRelays(c.Request().Context(), principal(c), pageOf(c))
+	return relays.List(list), err
 }
 
-func (h *Handler) showRelay(c echo.Context) error {
+func (h *Handler) showRelay(c echo.Context) (templ.Component, error) {
 	found, err := h.Relay.FindRelay(c.Request().Context(), principal(c), c.Param("id"))
-	if err != nil {
-		return err
-	}
-	return h.render(c, relays.Show(relay.Issued{Relay: found}))
+	return relays.Show(relay.Issued{Relay: found}), err
 }
 
-func (h *Handler) newRelay(c echo.Context) error {
+func (h *Handler) newRelay(c echo.Context) (templ.Component, error) {
 	folders, err := h.relayFolderChoices(c)
-	if err != nil {
-		return err
-	}
-	return h.render(c, relays.New(folders))
+	return relays.New(folders), err
 }
 
 type newRelay struct {
@@ -53,38 +43,20 @@ type newRelay struct {
 }
 
 func (h *Handler) createRelay(c echo.Context) error {
-	folders, err := h.relayFolderChoices(c)
+	typed, err := decodeForm[newRelay](c)
 	if err != nil {
 		return err
 	}
-	var issued relay.Issued
-	typed, err := decodeForm[newRelay](c)
-	if err == nil {
-		issued, err = h.Relay.CreateRelay(c.Request().Context(), principal(c), typed.Spec, typed.Allow)
-	}
+	issued, err := h.Relay.CreateRelay(c.Request().Context(), principal(c), typed.Spec, typed.Allow)
 	if err != nil {
-		return h.refuse(c, err, relays.New(folders))
+		return err
 	}
 	return h.showRelayToken(c, issued)
 }
 
-func (h *Handler) editRelay(c echo.Context) error {
-	page, err := h.relayEditPage(c)
-	if err != nil {
-		return err
-	}
-	return h.render(c, page)
-}
-
 func (h *Handler) updateRelay(c echo.Context) error {
-	page, err := h.relayEditPage(c)
-	if err != nil {
-		return err
-	}
-	if _, err := h.Relay.UpdateRelay(c.Request().Context(), principal(c), c.Param("id"), formEdit[relay.Spec](c)); err != nil {
-		return h.refuse(c, err, page)
-	}
-	return h.redirect(c, consoleURL(c, "admin", "relays", c.Param("id")), "The relay is saved.")
+	_, err := h.Relay.UpdateRelay(c.Request().Context(), principal(c), c.Param("id"), formEdit[relay.Spec](c))
+	return h.conclude(c, err, consoleURL(c, "admin", "relays", c.Param("id")), "The relay is saved.")
 }
 
 func (h *Handler) rotateRelayToken(c echo.Context) error {
@@ -96,10 +68,8 @@ func (h *Handler) rotateRelayToken(c echo.Context) error {
 }
 
 func (h *Handler) deleteRelay(c echo.Context) error {
-	if err := h.Relay.DeleteRelay(c.Request().Context(), principal(c), c.Param("id")); err != nil {
-		return err
-	}
-	return h.redirect(c, consoleURL(c, "admin", "relays"), "The relay is deleted, and its clients are disconnected.")
+	err := h.Relay.DeleteRelay(c.Request().Context(), principal(c), c.Param("id"))
+	return h.conclude(c, err, consoleURL(c, "admin", "relays"), "The relay is deleted, and its clients are disconnected.")
 }
 
 // showRelayToken answers with the page itself, as a redirect would have to store the token.

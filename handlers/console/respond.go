@@ -14,6 +14,34 @@ import (
 	"portico/web/templates/ui"
 )
 
+// A pageFunc reads what a page shows. Beside an error, its page is never rendered.
+type pageFunc func(echo.Context) (templ.Component, error)
+
+// show is the handler of a page.
+func (h *Handler) show(read pageFunc) echo.HandlerFunc {
+	return func(c echo.Context) error {
+		page, err := read(c)
+		if err != nil {
+			return err
+		}
+		return h.render(c, page)
+	}
+}
+
+// submit is the handler of a form, which comes back if save fails.
+func (h *Handler) submit(form pageFunc, save echo.HandlerFunc) echo.HandlerFunc {
+	return func(c echo.Context) error {
+		page, err := form(c)
+		if err != nil {
+			return err
+		}
+		if err := save(c); err != nil {
+			return h.refuse(c, err, page)
+		}
+		return nil
+	}
+}
+
 // render answers with a page or a fragment.
 func (h *Handler) render(c echo.Context, page templ.Component) error {
 	return h.renderStatus(c.Request().Context(), c, http.StatusOK, page)
@@ -52,6 +80,22 @@ func send(ctx context.Context, c echo.Context, status int, page templ.Component)
 // redirect goes on to a page, which shows the message unless it is empty.
 func (h *Handler) redirect(c echo.Context, to, message string) error {
 	return h.redirectWith(c, to, ui.Flash{Tone: ui.Success, Text: message})
+}
+
+// conclude goes on to a page with the message, unless there is an error to return.
+func (h *Handler) conclude(c echo.Context, err error, to, message string) error {
+	if err != nil {
+		return err
+	}
+	return h.redirect(c, to, message)
+}
+
+// concludeAction goes on to a page with the message or the error.
+func (h *Handler) concludeAction(c echo.Context, err error, to, message string) error {
+	if err != nil {
+		return h.redirectError(c, to, err)
+	}
+	return h.redirect(c, to, message)
 }
 
 // redirectError goes on to a page, which shows why an action failed.

@@ -3,6 +3,7 @@ package console
 import (
 	"time"
 
+	"github.com/a-h/templ"
 	"github.com/labstack/echo/v4"
 
 	"portico/gateway/fault"
@@ -19,25 +20,19 @@ const (
 	recentTraceCount  = "8"
 )
 
-func (h *Handler) listTraces(c echo.Context) error {
+func (h *Handler) listTraces(c echo.Context) (templ.Component, error) {
 	listing, err := h.searchTraces(c, traceSearchBudget)
 	problem, err := filterProblem(err)
 	if err != nil {
-		return err
+		return nil, err
 	}
 	lost, err := h.Trace.RecentlyLost(c.Request().Context())
-	if err != nil {
-		return err
-	}
-	return h.render(c, traces.List(listing, lost, principal(c).Admin, problem))
+	return traces.List(listing, lost, principal(c).Admin, problem), err
 }
 
-func (h *Handler) moreTraces(c echo.Context) error {
+func (h *Handler) moreTraces(c echo.Context) (templ.Component, error) {
 	listing, err := h.searchTraces(c, traceSearchBudget)
-	if err != nil {
-		return err
-	}
-	return h.render(c, traces.Rows(listing))
+	return traces.Rows(listing), err
 }
 
 func (h *Handler) recentTraces(c echo.Context) error {
@@ -62,41 +57,25 @@ func (h *Handler) searchTraces(c echo.Context, budget time.Duration) (listing tr
 	return listing, err
 }
 
-func (h *Handler) showTrace(c echo.Context) error {
+func (h *Handler) showTrace(c echo.Context) (templ.Component, error) {
 	found, err := h.Trace.FindTrace(c.Request().Context(), principal(c), c.Param("id"))
-	if err != nil {
-		return err
-	}
-	return h.render(c, traces.Detail(found))
+	return traces.Detail(found), err
 }
 
-func (h *Handler) showTraceContent(c echo.Context) error {
+func (h *Handler) showTraceContent(c echo.Context) (templ.Component, error) {
 	content, err := h.Trace.ReadContent(c.Request().Context(), principal(c), c.Param("id"))
-	if err != nil {
-		return err
-	}
-	return h.render(c, traces.Content(content))
+	return traces.Content(content), err
 }
 
-func (h *Handler) editRetention(c echo.Context) error {
+func (h *Handler) editRetention(c echo.Context) (templ.Component, error) {
 	retention, err := h.Trace.FindRetention(c.Request().Context(), principal(c))
-	if err != nil {
-		return err
-	}
-	return h.render(c, traces.Retention(retention))
+	return traces.Retention(retention), err
 }
 
 func (h *Handler) saveRetention(c echo.Context) error {
-	retention, err := h.Trace.FindRetention(c.Request().Context(), principal(c))
-	if err != nil {
-		return err
-	}
 	in, err := decodeForm[trace.RetentionInput](c)
 	if err == nil {
 		_, err = h.Trace.UpdateRetention(c.Request().Context(), principal(c), in)
 	}
-	if err != nil {
-		return h.refuse(c, err, traces.Retention(retention))
-	}
-	return h.redirect(c, consoleURL(c, "traces"), "Retention saved.")
+	return h.conclude(c, err, consoleURL(c, "traces"), "Retention saved.")
 }

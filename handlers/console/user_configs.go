@@ -1,6 +1,7 @@
 package console
 
 import (
+	"github.com/a-h/templ"
 	"github.com/labstack/echo/v4"
 
 	"portico/gateway/access"
@@ -21,11 +22,11 @@ func (h *Handler) showUserConfigs(c echo.Context) error {
 		return err
 	}
 	if p.Can(agent.Folder, access.AgentsEdit) {
-		list, err := h.Credential.ListUserConfigs(ctx, p, agent, credentialPage(c))
+		list, err := h.Credential.ListUserConfigs(ctx, p, agent, pageOf(c))
 		if err != nil {
 			return err
 		}
-		page.Everyone, page.Pages = list.Items, credentialPages(c, list.Next)
+		page.Everyone, page.Next = list.Items, list.Next
 		if _, page.Shared, err = h.Credential.Attachable(ctx, p, agent); err != nil {
 			return err
 		}
@@ -33,20 +34,17 @@ func (h *Handler) showUserConfigs(c echo.Context) error {
 	return h.render(c, credentials.UserConfigs(page))
 }
 
-func (h *Handler) showMyConnections(c echo.Context) error {
+func (h *Handler) showMyConnections(c echo.Context) (templ.Component, error) {
 	agents, err := h.Registry.ListMyAgents(c.Request().Context(), principal(c), c.QueryParam("agent"))
 	if err != nil {
-		return err
+		return nil, err
 	}
 	own, err := h.Credential.Connections.OwnConnections(c.Request().Context(), principal(c))
 	if err != nil {
-		return err
+		return nil, err
 	}
 	allowed, err := h.Hosted.ListConsents(c.Request().Context(), principal(c))
-	if err != nil {
-		return err
-	}
-	return h.render(c, credentials.MyConnections(agents, own, hostedagents.Allowed(allowed)))
+	return credentials.MyConnections(agents, own, hostedagents.Allowed(allowed)), err
 }
 
 func (h *Handler) setUserConfig(c echo.Context) error {
@@ -86,10 +84,7 @@ func (h *Handler) connectAccount(c echo.Context) error {
 		return err
 	}
 	provider, err := h.Credential.BeginConnect(ctx, p, agent, userConfigOrigin(c))
-	if err != nil {
-		return err
-	}
-	return h.redirect(c, provider, "")
+	return h.conclude(c, err, provider, "")
 }
 
 // userConfigOrigin is the page that an action on an agent's configuration came from.

@@ -18,14 +18,18 @@ import (
 
 const (
 	csrfKey         = "portico.csrf"
+	principalKey    = "portico.principal"
 	maxReturnLength = 1500
 )
 
 var errForged = fault.New(fault.PermissionDenied,
 	"This form is out of date, or was sent from another site. Reload the page and try again; Portico needs its cookie for that.")
 
-// Principal is the user that RequireUser let in, in the route's tenant.
-func Principal(c echo.Context) *access.Principal { return access.PrincipalOf(c.Request().Context()) }
+// Principal is the user that RequireUser let in, in the route's tenant, or else nil.
+func Principal(c echo.Context) *access.Principal {
+	p, _ := c.Get(principalKey).(*access.Principal)
+	return p
+}
 
 // CSRFToken is what a page's forms send back as the field csrf, or the header X-CSRF-Token.
 func CSRFToken(c echo.Context) string {
@@ -53,7 +57,7 @@ func (h *Handler) RequireUser(next echo.HandlerFunc) echo.HandlerFunc {
 		if err := h.checkOrg(c.Param("org")); err != nil {
 			return err
 		}
-		c.SetRequest(c.Request().WithContext(access.WithPrincipal(c.Request().Context(), p)))
+		c.Set(principalKey, p)
 		return protected(c)
 	}
 }

@@ -110,7 +110,7 @@ func (s *Service) ListFolders(
 	if err != nil {
 		return change.List[access.Folder]{}, err
 	}
-	return listWhole(search.Page, folderOrder, slices.DeleteFunc(own, func(f access.Folder) bool {
+	return change.ListWhole(search.Page, folderOrder, slices.DeleteFunc(own, func(f access.Folder) bool {
 		wanted := f.OwnerID == "" && shared || f.OwnerID != "" && personal
 		return !wanted || !strings.Contains(input.Fold(f.Name), input.Fold(search.Text))
 	}))

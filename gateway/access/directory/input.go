@@ -91,14 +91,6 @@ func list[T, Key any](page change.Page, key func(T) Key, read func(after Key) ([
 	return change.NewList(items, page, func(item T) string { return input.Cursor(key(item)) }), err
 }
 
-// listWhole is list for what is short enough to be read whole.
-func listWhole[T any](page change.Page, key func(T) []string, all []T) (change.List[T], error) {
-	return list(page, key, func(after []string) ([]T, error) {
-		slices.SortFunc(all, func(a, b T) int { return slices.Compare(key(a), key(b)) })
-		return slices.DeleteFunc(all, func(item T) bool { return slices.Compare(key(item), after) <= 0 }), nil
-	})
-}
-
 func convert[From, To any](rows []From, view func(From) To) []To {
 	views := make([]To, len(rows))
 	for i, row := range rows {

@@ -89,7 +89,7 @@ func (s *Service) ListIssuers(ctx context.Context, p *access.Principal, page cha
 	if err != nil {
 		return change.List[Issuer]{}, err
 	}
-	return listWhole(page, func(i Issuer) []string { return []string{i.URL, i.Audience} }, all)
+	return change.ListWhole(page, func(i Issuer) []string { return []string{i.URL, i.Audience} }, all)
 }
 
 // DeleteIssuer stops accepting an issuer's tokens, and ends the streams that they opened.

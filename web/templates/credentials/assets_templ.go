@@ -26,7 +26,7 @@ var assetTypeLabels = map[asset.Type]string{
 }
 
 // Assets lists a folder's assets.
-func Assets(assets []asset.Asset, may AssetRights, relays []relay.Offer, pages Pages) templ.Component {
+func Assets(assets []asset.Asset, may AssetRights, relays []relay.Offer, next string) templ.Component {
 	return templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 		templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
 		if templ_7745c5c3_CtxErr := ctx.Err(); templ_7745c5c3_CtxErr != nil {
@@ -111,7 +111,7 @@ func Assets(assets []asset.Asset, may AssetRights, relays []relay.Offer, pages P
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
-			templ_7745c5c3_Err = ui.Pager(pages.First, pages.Next).Render(ctx, templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = ui.PagerTo(next).Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}

@@ -21,7 +21,7 @@ type UserConfigsPage struct {
 	// Everyone is empty, and Shared too, unless the viewer has Agents.Edit.
 	Everyone []credential.UserConfig
 	Shared   []credential.Offer
-	Pages    Pages
+	Next     string
 }
 
 // UserConfigs shows which credential each caller of an agent uses.
@@ -136,7 +136,7 @@ func UserConfigs(page UserConfigsPage) templ.Component {
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
-			templ_7745c5c3_Err = ui.Pager(page.Pages.First, page.Pages.Next).Render(ctx, templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = ui.PagerTo(page.Next).Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}

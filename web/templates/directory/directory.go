@@ -9,9 +9,6 @@ import (
 	"portico/web/templates/ui"
 )
 
-// Paging is where a list stands. First and Next are URLs, empty where there is no such page.
-type Paging struct{ Search, First, Next string }
-
 var scopeOptions = []ui.Option{
 	{Value: access.ScopeA2A, Label: "a2a", Hint: "Read cards and call agents."},
 	{Value: access.ScopeAdmin, Label: "admin", Hint: "Use the admin API, within the holder's permissions."},
@@ -26,21 +23,6 @@ func formHead(ctx context.Context, listLabel, list, title string) ui.Head {
 	return ui.Head{Title: title, Narrow: true, Crumbs: []ui.Link{{Label: listLabel, Href: adminURL(ctx, list)}}}
 }
 
-// saveURL is where a form posts: to the list for something new, which has no handle yet.
-func saveURL(ctx context.Context, list, handle string) string {
-	if handle == "" {
-		return adminURL(ctx, list)
-	}
-	return adminURL(ctx, list, handle)
-}
-
-func saveLabel(handle, create string) string {
-	if handle == "" {
-		return create
-	}
-	return "Save"
-}
-
 func addAction(label, href string) ui.Action {
 	return ui.Action{Label: label, Icon: "plus", Kind: ui.Primary, Href: href}
 }
@@ -52,3 +34,6 @@ func editAction(ctx context.Context, list, handle string) ui.Action {
 func deleteAction(ctx context.Context, list, handle, consequences string) ui.Action {
 	return ui.Action{Label: "Delete", Icon: "trash", Kind: ui.Destructive, Post: adminURL(ctx, list, handle, "delete"), Confirm: consequences}
 }
+
+// narrowed reports whether an empty list may be so for a search, or for being a later page.
+func narrowed(ctx context.Context) bool { return ui.FrameOf(ctx).At.Narrowed("kind") }

@@ -17,7 +17,7 @@ import (
 )
 
 // Issuers lists the identity providers whose JWTs the tenant accepts.
-func Issuers(issuers []directory.Issuer, paging Paging) templ.Component {
+func Issuers(issuers []directory.Issuer, next string) templ.Component {
 	return templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 		templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
 		if templ_7745c5c3_CtxErr := ctx.Err(); templ_7745c5c3_CtxErr != nil {
@@ -125,7 +125,7 @@ func Issuers(issuers []directory.Issuer, paging Paging) templ.Component {
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
-			templ_7745c5c3_Err = ui.Pager(paging.First, paging.Next).Render(ctx, templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = ui.PagerTo(next).Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
@@ -188,16 +188,6 @@ func IssuerForm(issuer directory.Issuer) templ.Component {
 					}()
 				}
 				ctx = templ.InitializeContext(ctx)
-				if issuer.ID != "" {
-					templ_7745c5c3_Err = ui.Opened(issuer).Render(ctx, templ_7745c5c3_Buffer)
-					if templ_7745c5c3_Err != nil {
-						return templ_7745c5c3_Err
-					}
-				}
-				templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 7, " ")
-				if templ_7745c5c3_Err != nil {
-					return templ_7745c5c3_Err
-				}
 				templ_7745c5c3_Err = ui.Text(ui.Field{
 					Name: "issuer", Label: "Issuer", Value: issuer.URL, Required: true, Mono: true, Placeholder: "https://login.example.com",
 					Hint: "Exactly as in the tokens' iss claim. Portico reads its OpenID Connect discovery document on saving.",
@@ -219,13 +209,9 @@ func IssuerForm(issuer directory.Issuer) templ.Component {
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
-				templ_7745c5c3_Err = ui.FormActions(saveLabel(issuer.ID, "Add issuer"), adminURL(ctx, "issuers")).Render(ctx, templ_7745c5c3_Buffer)
-				if templ_7745c5c3_Err != nil {
-					return templ_7745c5c3_Err
-				}
 				return nil
 			})
-			templ_7745c5c3_Err = ui.Form(saveURL(ctx, "issuers", issuer.ID)).Render(templ.WithChildren(ctx, templ_7745c5c3_Var8), templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = adminForm("issuers", issuer.ID, issuer, "Add issuer").Render(templ.WithChildren(ctx, templ_7745c5c3_Var8), templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}

@@ -26,7 +26,7 @@ const KindGroup = "group"
 type Membership struct {
 	Folder  access.Folder
 	Members []directory.Member
-	Paging  Paging
+	Next    string
 	Groups  []directory.Group
 	// Roles are those that the viewer may give and take away.
 	Roles []directory.Role
@@ -88,7 +88,7 @@ func Members(m Membership) templ.Component {
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
-			if len(m.Members) > 0 || m.Paging != (Paging{}) {
+			if len(m.Members) > 0 || narrowed(ctx) {
 				templ_7745c5c3_Var4 := templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 					templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
 					templ_7745c5c3_Buffer, templ_7745c5c3_IsBuffer := templruntime.GetBuffer(templ_7745c5c3_W)
@@ -107,7 +107,7 @@ func Members(m Membership) templ.Component {
 					}
 					return nil
 				})
-				templ_7745c5c3_Err = searchable(ui.FolderURL(ctx, "members"), "Search members", m.Paging).Render(templ.WithChildren(ctx, templ_7745c5c3_Var4), templ_7745c5c3_Buffer)
+				templ_7745c5c3_Err = searchable(ui.FolderURL(ctx, "members"), "Search members", m.Next).Render(templ.WithChildren(ctx, templ_7745c5c3_Var4), templ_7745c5c3_Buffer)
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}

@@ -23,7 +23,7 @@ var lifetimeOptions = []ui.Option{
 }
 
 // Tokens lists the viewer's tokens or, with everyones set, all those of the tenant.
-func Tokens(p *access.Principal, tokens []directory.Token, everyones bool, paging Paging) templ.Component {
+func Tokens(p *access.Principal, tokens []directory.Token, everyones bool, next string) templ.Component {
 	return templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 		templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
 		if templ_7745c5c3_CtxErr := ctx.Err(); templ_7745c5c3_CtxErr != nil {
@@ -100,7 +100,7 @@ func Tokens(p *access.Principal, tokens []directory.Token, everyones bool, pagin
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
-			templ_7745c5c3_Err = ui.Pager(paging.First, paging.Next).Render(ctx, templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = ui.PagerTo(next).Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}

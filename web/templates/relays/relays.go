@@ -4,7 +4,6 @@ package relays
 import (
 	"context"
 	"fmt"
-	"net/url"
 	"slices"
 
 	"portico/gateway/access"
@@ -16,11 +15,6 @@ const refreshSeconds = 2
 
 func pageURL(ctx context.Context, segments ...string) string {
 	return ui.Join(ui.URL(ctx, "admin", "relays"), segments...)
-}
-
-// listURL is the page of the list that starts at cursor.
-func listURL(ctx context.Context, cursor string) string {
-	return pageURL(ctx) + "?" + url.Values{"cursor": {cursor}}.Encode()
 }
 
 func when(condition bool, text string) string {

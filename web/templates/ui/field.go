@@ -5,6 +5,7 @@ import (
 	"context"
 	"maps"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/a-h/templ"
@@ -131,4 +132,13 @@ func (f Field) describedBy() string {
 		ids = append(ids, f.ID+"-hint")
 	}
 	return strings.Join(ids, " ")
+}
+
+// NumberField is an optional whole number, which is blank for zero.
+func NumberField(name, label string, value int, hint string) Field {
+	field := Field{Name: name, Label: label, Type: "number", Hint: hint, Optional: true}
+	if value != 0 {
+		field.Value = strconv.Itoa(value)
+	}
+	return field
 }

@@ -108,8 +108,8 @@ func PeriodFilter(at Address) templ.Component {
 	})
 }
 
-// Pager is the [Pager] of a list at this address, whose next page begins at the cursor.
-func (a Address) Pager(cursor string) templ.Component {
+// PagerTo is the [Pager] of the page's list, whose next page begins at the cursor. It keeps the filters.
+func PagerTo(cursor string) templ.Component {
 	return templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 		templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
 		if templ_7745c5c3_CtxErr := ctx.Err(); templ_7745c5c3_CtxErr != nil {
@@ -126,12 +126,12 @@ func (a Address) Pager(cursor string) templ.Component {
 		}
 		ctx = templ.InitializeContext(ctx)
 		ctx = templ.ClearChildren(ctx)
-		var first, next string
-		if a.Query.Get("cursor") != "" {
-			first = a.With("cursor", "")
+		at, first, next := FrameOf(ctx).At, "", ""
+		if at.Query.Get("cursor") != "" {
+			first = at.With("cursor", "")
 		}
 		if cursor != "" {
-			next = a.With("cursor", cursor)
+			next = at.With("cursor", cursor)
 		}
 		templ_7745c5c3_Err = Pager(first, next).Render(ctx, templ_7745c5c3_Buffer)
 		if templ_7745c5c3_Err != nil {

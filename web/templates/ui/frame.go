@@ -13,6 +13,8 @@ type Frame struct {
 	CSRF string
 	// Base is the console's path in the current tenant, with no trailing slash.
 	Base string
+	// At is the page that was asked for.
+	At Address
 	// User is the name of whoever is signed in, or empty.
 	User string
 	// Account lists the user menu's links; SignOut is where signing out posts.

@@ -3,7 +3,9 @@ package ui
 import (
 	"bytes"
 	"context"
+	"encoding/json"
 	"io"
+	"strings"
 
 	"github.com/a-h/templ"
 )
@@ -32,4 +34,16 @@ func underMessages() templ.Component {
 		_, err := body.WriteTo(w)
 		return err
 	})
+}
+
+// maxBrackets bounds nesting, as indentation grows with its square.
+const maxBrackets = 1000
+
+// Indented lays JSON out for reading. Any other text comes back as it is.
+func Indented(text string) string {
+	var indented bytes.Buffer
+	if strings.Count(text, "[")+strings.Count(text, "{") > maxBrackets || json.Indent(&indented, []byte(text), "", "  ") != nil {
+		return text
+	}
+	return indented.String()
 }
