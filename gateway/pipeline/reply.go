@@ -67,6 +67,8 @@ func (c *call) screenFrame(f *agent.Frame) (err error) {
 	set, data := c.agent.Screen, f.Data
 	switch {
 	case !set.ScreensReplies(), f.IsCard():
+	case f.Streamed && wire.IsFiller(data):
+		// It is dropped: guardrails refuse what is not JSON, and text that they still hold must not follow a [DONE].
 	case f.Streamed:
 		c.screen.Occasion, c.screen.Unfinished = c.occasion(), c.unfinished()
 		c.released, err = c.screen.Event(c.ctx, data)

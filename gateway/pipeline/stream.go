@@ -33,7 +33,8 @@ func (c *call) passPiece(f *agent.Frame) (err error) {
 	stillAtRest := c.settled && wire.IsEmptyEvent(f.Data)
 	err = c.pass(f)
 	atRest := stillAtRest || f.Summary.State != "" && !f.Summary.InProgress()
-	if c.settled = err == nil && atRest; c.left && c.caller.Writer == nil {
+	// Only a caller in this process has no keep-alive, whose timer sets left.
+	if c.settled = err == nil && atRest; c.caller.Writer == nil && c.left {
 		// No write has failed: this caller took the event, and needs none after an error or a lone message.
 		c.settled = atRest || f.Summary.ErrorCode != 0 || c.Record.TaskID == ""
 	}

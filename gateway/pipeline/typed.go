@@ -2,20 +2,16 @@ package pipeline
 
 import (
 	"bytes"
-	"cmp"
 	"context"
 	"iter"
 	"net/http"
 
 	"github.com/a2aproject/a2a-go/v2/a2a"
-	"github.com/a2aproject/a2a-go/v2/a2aevent"
 
 	"portico/gateway/access"
 	"portico/gateway/agent"
 	"portico/gateway/wire"
 )
-
-var errBrokenAnswer = agent.BadResponse("The agent's streamed answer broke off, or is out of order.")
 
 // NewRequest is the request of a caller in this process, as [wire.EncodeRequest] wrote it.
 func NewRequest(dialect wire.Dialect, out wire.Outbound) Request {
@@ -40,42 +36,25 @@ func (p *Pipeline) Results(
 }
 
 // Ask is [Pipeline.Results] for an operation that is answered with one task or message.
-// If the agent streams, the events are folded into their task.
+// If the agent streams, the events are folded into one.
 func (p *Pipeline) Ask(
 	ctx context.Context, caller Caller, to Address, operation wire.Operation, params any,
-) (answer a2a.SendMessageResult, err error) {
+) (_ a2a.SendMessageResult, err error) {
+	var answer folded
 	left := int(p.options.MaxBody)
 	p.decode(ctx, caller, to, operation, params, func(result any, streamed int, failure error) bool {
 		if left, err = left-streamed, failure; err == nil && left < 0 {
 			err = agent.BadResponse("The agent's streamed answer is larger than %s.", p.options.MaxBody)
 		}
 		if err == nil {
-			answer, err = fold(answer, result)
+			err = answer.add(result)
 		}
-		_, isLast := answer.(*a2a.Message)
-		return err == nil && (streamed == 0 || !isLast)
+		return err == nil
 	})
-	if err == nil && answer == nil {
-		err = errBrokenAnswer
-	}
-	return answer, err
-}
-
-func fold(earlier a2a.SendMessageResult, result any) (a2a.SendMessageResult, error) {
-	if whole, ok := result.(a2a.SendMessageResult); ok {
-		return whole, nil
-	}
-	update, ok := result.(a2a.Event)
-	if !ok {
-		return nil, agent.BadResponse("The agent answered with neither a task nor a message.")
-	}
-	task, _ := earlier.(*a2a.Task)
-	ids := update.TaskInfo()
-	task, err := a2aevent.ApplyShallowUpdate(cmp.Or(task, &a2a.Task{ID: ids.TaskID, ContextID: ids.ContextID}), update)
 	if err != nil {
-		return nil, errBrokenAnswer.Because(err)
+		return nil, err
 	}
-	return task, nil
+	return answer.whole()
 }
 
 // decode also gives the size of each streamed event.

@@ -30,6 +30,8 @@ type transcript struct {
 	events   int
 	// contents hashes what this exchange has shown under each id, however it was cut up.
 	contents map[string]hash.Hash
+	// speaking is the message that the next one continues, as some agents send one for each token.
+	speaking *a2a.Message
 }
 
 func newTranscript(before Conversation, viewer Viewer) *transcript {
@@ -45,9 +47,16 @@ func (t *transcript) add(event a2a.Event) {
 	if context := event.TaskInfo().ContextID; context != "" {
 		t.progress.ContextID = context
 	}
+	speaking := t.speaking
+	t.speaking = nil
 	switch event := event.(type) {
 	case *a2a.Message:
-		t.addMessage(event, false)
+		if speaking != nil && event.Role != a2a.MessageRoleUser {
+			t.speaking = speaking
+			t.show(speaking.ID, Piece{Append: true, Parts: event.Parts})
+		} else if t.addMessage(event, false) {
+			t.speaking = event
+		}
 	case *a2a.TaskArtifactUpdateEvent:
 		if event.Artifact != nil {
 			t.show(string(event.Artifact.ID), Piece{Append: event.Append, Parts: event.Artifact.Parts})
@@ -82,18 +91,19 @@ func (t *transcript) addStatus(id a2a.TaskID, status a2a.TaskStatus) {
 }
 
 // addMessage leaves out a closing message that only repeats a streamed artifact.
-func (t *transcript) addMessage(message *a2a.Message, note bool) {
+func (t *transcript) addMessage(message *a2a.Message, note bool) (isShown bool) {
 	if message == nil || message.Role == a2a.MessageRoleUser || t.wasSeen(message.ID, message.Parts) {
-		return
+		return false
 	}
 	content := absorb(sha256.New(), message.Parts)
 	for _, shown := range t.contents {
 		if !note && fingerprint("", shown) == fingerprint("", content) {
 			t.contents[message.ID] = content
-			return
+			return false
 		}
 	}
 	t.show(message.ID, Piece{Note: note, Parts: message.Parts})
+	return true
 }
 
 func (t *transcript) show(id string, piece Piece) {

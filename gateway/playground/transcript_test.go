@@ -52,3 +52,16 @@ func TestEachThingIsShownOnce(t *testing.T) {
 		t.Errorf("the second turn shows %q, and hands on %+v", second.texts, second.last)
 	}
 }
+
+func TestMessagesInARowAreOneText(t *testing.T) {
+	want := []string{"very", " very", " very", " good"}
+	var events []a2a.Event
+	for _, token := range want {
+		events = append(events, a2a.NewMessage(a2a.MessageRoleAgent, a2a.NewTextPart(token)))
+	}
+	whole := a2a.NewMessage(a2a.MessageRoleAgent, a2a.NewTextPart("very very very good"))
+	events = append(events, &a2a.TaskStatusUpdateEvent{Status: a2a.TaskStatus{Message: whole}})
+	if got := turn(Conversation{}, events...).texts; !slices.Equal(got, want) {
+		t.Errorf("got %q, want %q", got, want)
+	}
+}

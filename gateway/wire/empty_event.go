@@ -30,7 +30,13 @@ func (d decoder) streamEvent(data []byte) (a2a.Event, error) {
 // parts, or the [DONE] that some agents take over from model servers.
 func IsEmptyEvent(data []byte) bool {
 	data = bytes.TrimSpace(rawjson.WithoutMark(data))
-	return len(data) == 0 || string(data) == "[DONE]" || rawjson.Value(data).Valid() && isBlank(data, 0)
+	return IsFiller(data) || rawjson.Value(data).Valid() && isBlank(data, 0)
+}
+
+// IsFiller reports whether an event is one of the empty ones that are not JSON.
+func IsFiller(data []byte) bool {
+	data = bytes.TrimSpace(rawjson.WithoutMark(data))
+	return len(data) == 0 || string(data) == "[DONE]"
 }
 
 // labels are the folded keys that only place an event.
