@@ -2,6 +2,7 @@ package agents
 
 import (
 	"fmt"
+	"net/http"
 	"strings"
 	"testing"
 
@@ -90,4 +91,22 @@ folders:
 	prunes(file("new", "spare"), "keep", "spare")
 	prunes(file("new", "new"), "delete", "spare")
 	s.Admin.Get("/configuration").Lacks(`"old"`, `"spare"`)
+}
+
+func TestApplyLeavesAloneAHostedAgentWhoseToolWasDeleted(t *testing.T) {
+	t.Parallel()
+	s := fixtures.NewManifestSite(t)
+	file := `folders:
+- name: Finance
+  key: 11111111-1111-4111-8111-111111111111
+  hostedAgents:
+  - name: Desk
+    model: {baseUrl: "https://model.example.com", name: small}
+    tools: [{agent: billing}] # wrong: no agent
+`
+	s.Apply(file+`  agents: [{slug: billing, buildCard: {url: "https://agent.example.com", dialect: jsonrpc-1.0}}]`, nil)
+	s.Admin.Do(http.MethodDelete, "/folders/11111111-1111-4111-8111-111111111111/agents/billing", nil).OK()
+	s.ChangesNothing(s.Export(), nil, "--prune")
+	s.ChangesNothing(file, nil)
+	s.Refuses(strings.Replace(file, "small", "large", 1), nil)
 }

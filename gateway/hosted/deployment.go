@@ -5,6 +5,8 @@ import (
 	"context"
 	"errors"
 	"math"
+	"slices"
+	"strings"
 	"time"
 
 	"portico/db"
@@ -86,7 +88,9 @@ func (s *Service) planDeployment(
 ) (plan change.Plan[Agent], _ error) {
 	from := cmp.Or(restores, &Deployment{Definition: current.Definition})
 	review := review{Service: s, principal: p, current: current, next: tidy(next)}
-	if err := errors.Join(review.next.check(from.Definition), review.references(ctx)); err != nil {
+	err := errors.Join(review.next.check(from.Definition), review.references(ctx))
+	// A tool whose agent was deleted stops a new deployment, and is no reason to refuse the current one.
+	if slices.ContainsFunc(fault.All(err), func(e *fault.Error) bool { return !strings.HasPrefix(e.Field, "tools[") }) {
 		return plan, err
 	}
 	row := db.Deployment{
@@ -95,6 +99,8 @@ func (s *Service) planDeployment(
 	}
 	if row.Definition == encode(current.Definition) {
 		return change.Plan[Agent]{Result: current.Agent, Unchanged: true}, nil
+	} else if err != nil {
+		return plan, err
 	}
 	agent, folder := Agent{Summary: current.Summary, Definition: review.next, Warnings: review.next.warnings()}, current.folder
 	agent.Deployment, agent.DeployedAt = row.Number, row.DeployedAt.Time
