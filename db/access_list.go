@@ -16,8 +16,7 @@ type NameRange struct {
 
 // args gives $1 (a LIKE pattern), $2 (the name to start after), $3 (the limit) and then more.
 func (r NameRange) args(more ...any) []any {
-	literal := strings.NewReplacer(`\`, `\\`, `%`, `\%`, `_`, `\_`).Replace(strings.TrimSpace(r.Search))
-	return append([]any{"%" + literal + "%", r.After, r.Limit}, more...)
+	return append([]any{containing(strings.TrimSpace(r.Search)), r.After, r.Limit}, more...)
 }
 
 // nameAlike selects every row whose name may fold to $2. The engines agree on letter

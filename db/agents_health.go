@@ -38,10 +38,7 @@ func (d *DB) SetAgentHealth(ctx context.Context, health AgentHealth) error {
 // FindAgentHealth gives the zero value if this revision has not been checked.
 func (d *DB) FindAgentHealth(ctx context.Context, agentID string, revision int64) (AgentHealth, error) {
 	health, err := one[AgentHealth](ctx, d, `SELECT * FROM agent_health WHERE agent_id = $1 AND revision = $2`, agentID, revision)
-	if errors.Is(err, ErrNotFound) {
-		return AgentHealth{}, nil
-	}
-	return health, err
+	return health, WhenAbsent(err, nil)
 }
 
 // ListTroubledAgents gives a tenant's active agents whose last check has the

@@ -45,3 +45,8 @@ func (c *conditions) among(column string, values []string) string {
 }
 
 func (c *conditions) String() string { return " WHERE " + strings.Join(c.clauses, " AND ") }
+
+var likeSpecials = strings.NewReplacer(`\`, `\\`, `%`, `\%`, `_`, `\_`)
+
+// containing is the pattern of LIKE … ESCAPE '\' that finds a text anywhere.
+func containing(text string) string { return "%" + likeSpecials.Replace(text) + "%" }

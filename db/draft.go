@@ -2,7 +2,6 @@ package db
 
 import (
 	"context"
-	"database/sql"
 	"errors"
 	"slices"
 )
@@ -16,11 +15,10 @@ var ErrStaleDraft = errors.New("the configuration changed meanwhile")
 // A Draft collects the writes of many changes without making them, so that working
 // them out takes no lock. The zero value is empty.
 type Draft struct {
-	begun       bool
 	revision    int64
 	statements  []statement
 	afterCommit []func()
-	// lists are those read from the snapshot so far.
+	// lists are those read from the snapshot so far. It is nil until the draft is begun.
 	lists map[string]any
 	overlay
 }
@@ -38,8 +36,8 @@ func (d *DB) Draft(ctx context.Context, draft *Draft, fn func(context.Context) e
 		if err != nil {
 			return err
 		}
-		if !draft.begun {
-			*draft = Draft{begun: true, revision: revision, lists: map[string]any{}, overlay: newOverlay()}
+		if draft.lists == nil {
+			*draft = Draft{revision: revision, lists: map[string]any{}, overlay: newOverlay()}
 		} else if revision != draft.revision {
 			return ErrStaleDraft
 		}
@@ -73,31 +71,9 @@ func (d *DB) WriteDraft(ctx context.Context, draft *Draft) error {
 	}
 	tx := txOf(ctx)
 	tx.afterCommit = append(tx.afterCommit, draft.afterCommit...)
-	// The SQLite driver starts a goroutine for each statement that can be cancelled.
-	if ctx = context.WithoutCancel(ctx); !d.IsPostgres() {
-		return classify(runPrepared(ctx, draft.statements))
-	}
 	for some := range slices.Chunk(draft.statements, statementsAtOnce) {
-		ctx, cancel := d.withDeadline(ctx)
-		err := pipeline(ctx, some, func(s statement) statement { return s })
-		if cancel(); err != nil {
+		if err := runAll(ctx, d, some, func(s statement) statement { return s }); err != nil {
 			return classify(err)
-		}
-	}
-	return nil
-}
-
-// runPrepared parses each query once. The transaction closes what it prepared.
-func runPrepared(ctx context.Context, statements []statement) (err error) {
-	prepared := map[string]*sql.Stmt{}
-	for _, s := range statements {
-		if prepared[s.query] == nil {
-			if prepared[s.query], err = txOf(ctx).PrepareContext(ctx, s.query); err != nil {
-				return err
-			}
-		}
-		if _, err := prepared[s.query].ExecContext(ctx, s.args...); err != nil {
-			return err
 		}
 	}
 	return nil

@@ -2,6 +2,7 @@ package db
 
 import (
 	"context"
+	"database/sql"
 	"fmt"
 	"reflect"
 	"regexp"
@@ -178,25 +179,30 @@ func batch[T any](ctx context.Context, d *DB, query string, items []T, args func
 		}
 		return nil
 	}
-	return d.Tx(WithoutSync(ctx), func(ctx context.Context) error {
-		// The SQLite driver starts a goroutine for each statement that can be cancelled.
-		ctx, cancel := d.withDeadline(context.WithoutCancel(ctx))
-		defer cancel()
-		if d.IsPostgres() {
-			return classify(pipeline(ctx, items, bind))
-		}
-		statement, err := txOf(ctx).PrepareContext(ctx, query)
-		if err != nil {
-			return classify(err)
-		}
-		defer statement.Close()
-		for _, item := range items {
-			if _, err := statement.ExecContext(ctx, args(item)...); err != nil {
-				return classify(err)
+	return d.Tx(WithoutSync(ctx), func(ctx context.Context) error { return classify(runAll(ctx, d, items, bind)) })
+}
+
+// runAll runs a statement for each item in ctx's transaction, and parses each query once.
+func runAll[T any](ctx context.Context, d *DB, items []T, bind func(T) statement) (err error) {
+	// The SQLite driver starts a goroutine for each statement that can be cancelled.
+	ctx, cancel := d.withDeadline(context.WithoutCancel(ctx))
+	defer cancel()
+	if d.IsPostgres() {
+		return pipeline(ctx, items, bind)
+	}
+	prepared := map[string]*sql.Stmt{} // The transaction closes them.
+	for _, item := range items {
+		s := bind(item)
+		if prepared[s.query] == nil {
+			if prepared[s.query], err = txOf(ctx).PrepareContext(ctx, s.query); err != nil {
+				return err
 			}
 		}
-		return nil
-	})
+		if _, err := prepared[s.query].ExecContext(ctx, s.args...); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // pipeline sends a whole batch to PostgreSQL in one round trip.

@@ -2,7 +2,6 @@ package db
 
 import (
 	"context"
-	"errors"
 	"math"
 )
 
@@ -60,10 +59,8 @@ func (d *DB) KeepNewestTraces(ctx context.Context, tenantID string, anonymous bo
 		clause = "tenant_id = $1 AND caller_id = ''"
 	}
 	surplus, err := one[int64](ctx, d, "SELECT id FROM traces WHERE "+clause+" ORDER BY id DESC LIMIT 1 OFFSET $2", tenantID, keep)
-	if errors.Is(err, ErrNotFound) {
-		return nil
-	} else if err != nil {
-		return err
+	if err != nil {
+		return WhenAbsent(err, nil)
 	}
 	return d.pruneTraces(ctx, surplus+1, clause, tenantID)
 }

@@ -2,6 +2,7 @@ package db
 
 import (
 	"context"
+	"database/sql"
 	"errors"
 	"fmt"
 	"time"
@@ -33,7 +34,7 @@ func (d *DB) Tx(ctx context.Context, fn func(context.Context) error) error {
 	if InTx(ctx) {
 		return fn(ctx)
 	}
-	tx, err := d.commit(ctx, fn)
+	tx, err := d.transact(ctx, d.writer, sql.TxOptions{}, fn)
 	if err != nil {
 		d.health.observe(err)
 		return err
@@ -47,8 +48,26 @@ func (d *DB) Tx(ctx context.Context, fn func(context.Context) error) error {
 	return nil
 }
 
-func (d *DB) commit(ctx context.Context, fn func(context.Context) error) (*transaction, error) {
-	conn, err := awaitConnection(ctx, d.writer)
+// Snapshot runs fn with every read seeing the database as it was at one moment. It takes no
+// lock, and fn must neither write nor wait on the network. Inside a transaction it joins that one.
+func (d *DB) Snapshot(ctx context.Context, fn func(context.Context) error) error {
+	if InTx(ctx) {
+		return fn(ctx)
+	}
+	ctx = WithStatementTimeout(ctx, SlowStatement)
+	_, endTurn, err := d.beginRead(ctx)
+	if err != nil {
+		return err
+	}
+	defer endTurn()
+	_, err = d.transact(ctx, d.reader, sql.TxOptions{Isolation: sql.LevelRepeatableRead, ReadOnly: true}, fn)
+	return err
+}
+
+func (d *DB) transact(
+	ctx context.Context, pool *sqlx.DB, options sql.TxOptions, fn func(context.Context) error,
+) (*transaction, error) {
+	conn, err := awaitConnection(ctx, pool)
 	if err != nil {
 		return nil, err
 	}
@@ -57,7 +76,7 @@ func (d *DB) commit(ctx context.Context, fn func(context.Context) error) (*trans
 	// for a change that was stored.
 	life, bound := d.transactionContext(ctx)
 	defer bound(0)
-	begun, err := conn.BeginTxx(life, nil)
+	begun, err := conn.BeginTxx(life, &options)
 	if life.Err() != nil {
 		err = context.DeadlineExceeded
 	}
@@ -67,7 +86,7 @@ func (d *DB) commit(ctx context.Context, fn func(context.Context) error) (*trans
 	defer func() { bound(statementTimeout); _ = begun.Rollback() }()
 	bound(JobStatement) // Each statement has its own deadline.
 	tx := &transaction{Tx: begun, conn: conn}
-	if err := fn(context.WithValue(ctx, txKey{}, tx)); err != nil {
+	if err := fn(context.WithValue(ctx, txKey{}, tx)); err != nil || options.ReadOnly {
 		return nil, err
 	}
 	bound(timeoutOf(ctx))

@@ -5,6 +5,7 @@ package change
 import (
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"sync"
 	"sync/atomic"
@@ -97,13 +98,10 @@ func (h *Hub) Together(ctx context.Context, write func(context.Context) error) e
 // Audit stores an entry for something that changes no configuration, such as a
 // sign-in or the reading of captured content.
 func (h *Hub) Audit(ctx context.Context, actor Actor, entry Entry) error {
-	before, err := snapshot(entry.Before)
-	if err != nil {
-		return err
-	}
-	after, err := snapshot(entry.After)
-	if err != nil {
-		return err
+	before, beforeErr := snapshot(entry.Before)
+	after, afterErr := snapshot(entry.After)
+	if err := errors.Join(beforeErr, afterErr); err != nil {
+		return fmt.Errorf("describe the change: %w", err)
 	}
 	now := db.Now()
 	return h.db.CreateAuditEntry(ctx, db.AuditEntry{
@@ -117,10 +115,7 @@ func snapshot(state any) (string, error) {
 		return "", nil
 	}
 	encoded, err := json.Marshal(state)
-	if err != nil {
-		return "", fmt.Errorf("describe the change: %w", err)
-	}
-	return string(encoded), nil
+	return string(encoded), err
 }
 
 // Changed returns a channel that closes at the next change, on any replica. Take

@@ -1,5 +1,7 @@
 package change
 
+import "portico/gateway/input"
+
 // Page sizes of every list.
 const (
 	DefaultPageSize = 50
@@ -33,6 +35,28 @@ func NewList[T any](items []T, page Page, cursor func(T) string) List[T] {
 		return List[T]{Items: items[:size], Next: cursor(items[size-1])}
 	}
 	return List[T]{Items: append([]T{}, items...)}
+}
+
+// ReadList gives a page of a list that is in the order of a text. read gives up to
+// limit rows that follow such a text, and position gives an item's.
+func ReadList[Row, T any](
+	page Page, read func(after string, limit int) ([]Row, error), describe func(Row) (T, error), position func(T) string,
+) (none List[T], _ error) {
+	after, err := input.ReadCursor[string](page.Cursor)
+	if err != nil {
+		return none, err
+	}
+	rows, err := read(after, page.Size()+1)
+	if err != nil {
+		return none, err
+	}
+	items := make([]T, len(rows))
+	for i, row := range rows {
+		if items[i], err = describe(row); err != nil {
+			return none, err
+		}
+	}
+	return NewList(items, page, func(item T) string { return input.Cursor(position(item)) }), nil
 }
 
 // Set overwrites a field with an input's value, unless the input leaves it out.

@@ -30,11 +30,11 @@ func TestAPlanSeesAChangedSecretAndWritesNothing(t *testing.T) {
 	a, err := r.Assets.SaveAsset(ctx, r.admin, r.folder.Key, "", assetDraft("Key", "first"))
 	check(t, err)
 	for typed, same := range map[string]bool{"first": true, " first\n": true, input.Mask: true, "second": false} {
-		ofConnection, err := r.Connections.PlanConnection(ctx, r.admin, r.folder, c.ID, bearerSpec("Key", typed))
+		ofConnection, err := r.Connections.PlanConnection(ctx, r.admin, r.folder.Key, c.ID, bearerSpec("Key", typed))
 		if err != nil || ofConnection.Unchanged != same || ofConnection.SecretChanged == same {
 			t.Errorf("a connection with %q: unchanged is %v (%v)", typed, ofConnection.Unchanged, err)
 		}
-		ofAsset, err := r.Assets.PlanAsset(ctx, r.admin, r.folder, a.ID, assetDraft("Key", typed))
+		ofAsset, err := r.Assets.PlanAsset(ctx, r.admin, r.folder.Key, a.ID, assetDraft("Key", typed))
 		if err != nil || ofAsset.Unchanged != same || ofAsset.SecretChanged == same {
 			t.Errorf("an asset with %q: unchanged is %v (%v)", typed, ofAsset.Unchanged, err)
 		}

@@ -2,7 +2,6 @@ package credential
 
 import (
 	"context"
-	"errors"
 
 	"portico/db"
 	"portico/gateway/access"
@@ -45,28 +44,17 @@ func (s *Service) FindUserConfig(ctx context.Context, p *access.Principal, agent
 // ListUserConfigs gives the configuration of each of the folder's members, or
 // without Agents.Edit only one's own.
 func (s *Service) ListUserConfigs(ctx context.Context, p *access.Principal, agent Agent, page change.Page) (change.List[UserConfig], error) {
-	var none change.List[UserConfig]
 	if !p.Can(agent.Folder, access.AgentsEdit) {
 		own, err := s.FindUserConfig(ctx, p, agent, p.ID)
 		return change.List[UserConfig]{Items: []UserConfig{own}}, err
 	}
-	after, err := input.ReadCursor[string](page.Cursor)
-	if err != nil {
-		return none, err
+	read := func(after string, limit int) ([]db.Principal, error) {
+		return s.DB.ListCallers(ctx, agent.Folder.ID, agent.AgentID, after, limit)
 	}
-	callers, err := s.DB.ListCallers(ctx, agent.Folder.ID, agent.AgentID, after, page.Size()+1)
-	if err != nil {
-		return none, err
-	}
-	survey, items := s.newSurvey(p, agent), make([]UserConfig, len(callers))
-	for i, caller := range callers {
-		if items[i], err = survey.describe(ctx, caller); err != nil {
-			return none, err
-		}
-	}
-	return change.NewList(items, page, func(c UserConfig) string {
-		return input.Cursor(c.PrincipalName + " " + c.PrincipalID)
-	}), nil
+	survey := s.newSurvey(p, agent)
+	return change.ReadList(page, read,
+		func(caller db.Principal) (UserConfig, error) { return survey.describe(ctx, caller) },
+		func(c UserConfig) string { return c.PrincipalName + " " + c.PrincipalID })
 }
 
 // SetUserConfig attaches or detaches a principal's connection. Connections.Edit
@@ -123,10 +111,8 @@ func (s *Service) findCaller(ctx context.Context, p *access.Principal, agent Age
 		return db.Principal{ID: p.ID, Name: p.Name, Kind: p.Kind}, nil
 	}
 	caller, err := s.DB.FindCaller(ctx, *agent.Folder, agent.AgentID, id)
-	if errors.Is(err, db.ErrNotFound) {
-		return caller, fault.New(fault.NotFound, "No member of this folder has that id. Add them to the folder first.")
-	}
-	return caller, err
+	return caller, db.WhenAbsent(err,
+		fault.New(fault.NotFound, "No member of this folder has that id. Add them to the folder first."))
 }
 
 func (s *Service) checkChoice(ctx context.Context, p *access.Principal, agent Agent, principalID, connectionID string) error {

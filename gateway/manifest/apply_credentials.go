@@ -24,7 +24,7 @@ func (r *planner) planAssets(ctx context.Context, in *place) {
 			wanted: wanted, stored: assets[k.name], describe: describeAsset,
 			plan: func() (change.Plan[asset.Asset], error) {
 				edit := change.To(asset.Draft{Spec: asset.Spec(wanted), TypeGiven: true, OriginsGiven: true})
-				return r.Credential.Assets.PlanAsset(ctx, r.p, &in.Folder, orZero(assets[k.name]).ID, edit)
+				return r.Credential.Assets.PlanAsset(ctx, r.p, in.Key, orZero(assets[k.name]).ID, edit)
 			},
 		})
 		in.lacksAsset = in.lacksAsset || settled == nil
@@ -64,7 +64,7 @@ func (r *planner) planConnection(
 	return settle(ctx, r, entry[connection.Connection, Connection]{
 		path: refs.path, step: step, wanted: wanted, stored: stored, describe: r.names.describeConnection,
 		plan: func() (change.Plan[connection.Connection], error) {
-			return r.Credential.Connections.PlanConnection(ctx, r.p, &refs.in.Folder, orZero(stored).ID, change.To(spec))
+			return r.Credential.Connections.PlanConnection(ctx, r.p, refs.in.Key, orZero(stored).ID, change.To(spec))
 		},
 	})
 }

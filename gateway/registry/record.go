@@ -55,10 +55,8 @@ func (s *Service) find(ctx context.Context, folder *access.Folder, slug string) 
 		return record{}, access.ErrNotFound
 	}
 	row, err := s.DB.FindAgent(ctx, folder.ID, slug)
-	if errors.Is(err, db.ErrNotFound) {
-		return record{}, access.ErrNotFound
-	} else if err != nil {
-		return record{}, err
+	if err != nil {
+		return record{}, db.WhenAbsent(err, access.ErrNotFound)
 	}
 	return s.open(folder, row)
 }

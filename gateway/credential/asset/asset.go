@@ -2,7 +2,6 @@ package asset
 
 import (
 	"context"
-	"errors"
 	"slices"
 	"time"
 
@@ -36,39 +35,31 @@ func (a Asset) Unrestricted() bool {
 
 // FindAsset gives an asset of a folder.
 func (s *Service) FindAsset(ctx context.Context, p *access.Principal, folderKey, id string) (Asset, error) {
-	folder, asset, err := s.find(ctx, p, folderKey, id, access.AssetsView)
+	return s.show(ctx, p, folderKey, id, access.AssetsView)
+}
+
+func (s *Service) show(
+	ctx context.Context, p *access.Principal, folderKey, id string, needed access.Permissions,
+) (Asset, error) {
+	folder, asset, err := s.find(ctx, p, folderKey, id, needed)
 	if err != nil {
 		return Asset{}, err
 	}
-	return s.describe(ctx, p, folder, asset)
+	return s.describe(ctx, p, folder, asset.Asset)
 }
 
 // ListAssets gives a folder's assets by name.
 func (s *Service) ListAssets(ctx context.Context, p *access.Principal, folderKey string, page change.Page) (change.List[Asset], error) {
-	var none change.List[Asset]
 	folder, err := s.Access.Authorize(ctx, p, folderKey, access.AssetsView)
 	if err != nil {
-		return none, err
+		return change.List[Asset]{}, err
 	}
-	after, err := input.ReadCursor[string](page.Cursor)
-	if err != nil {
-		return none, err
-	}
-	rows, err := s.DB.ListAssets(ctx, folder.ID, after, page.Size()+1)
-	if err != nil {
-		return none, err
-	}
-	items := make([]Asset, len(rows))
-	for i, row := range rows {
-		asset, err := s.unseal(row)
-		if err != nil {
-			return none, err
-		}
-		if items[i], err = s.describe(ctx, p, folder, asset); err != nil {
-			return none, err
-		}
-	}
-	return change.NewList(items, page, func(a Asset) string { return input.Cursor(fold(a.Name)) }), nil
+	return change.ReadList(page,
+		func(after string, limit int) ([]db.Asset, error) {
+			return s.DB.ListAssets(ctx, folder.ID, after, limit)
+		},
+		func(row db.Asset) (Asset, error) { return s.describe(ctx, p, folder, row) },
+		func(a Asset) string { return fold(a.Name) })
 }
 
 // DeleteAsset removes an asset, even one in use. Calls that refer to it then fail.
@@ -88,10 +79,8 @@ func (s *Service) find(ctx context.Context, p *access.Principal, folderKey, id s
 		return nil, Stored{}, err
 	}
 	row, err := s.DB.FindAsset(ctx, folder.ID, id)
-	if errors.Is(err, db.ErrNotFound) {
-		return nil, Stored{}, fault.New(fault.NotFound, "There is no such asset in this folder.")
-	} else if err != nil {
-		return nil, Stored{}, err
+	if err != nil {
+		return nil, Stored{}, db.WhenAbsent(err, fault.New(fault.NotFound, "There is no such asset in this folder."))
 	}
 	asset, err := s.unseal(row)
 	return folder, asset, err
@@ -117,10 +106,12 @@ func (a Stored) view(p *access.Principal) Asset {
 	return view
 }
 
-func (s *Service) describe(
-	ctx context.Context, p *access.Principal, folder *access.Folder, a Stored,
-) (view Asset, err error) {
-	view = a.view(p)
+func (s *Service) describe(ctx context.Context, p *access.Principal, folder *access.Folder, row db.Asset) (Asset, error) {
+	a, err := s.unseal(row)
+	if err != nil {
+		return Asset{}, err
+	}
+	view := a.view(p)
 	if view.UsedBy, err = s.DB.ListDependents(ctx, db.AssetRef(a.FolderID, a.FoldedName)); err != nil {
 		return Asset{}, err
 	}

@@ -21,21 +21,13 @@ import (
 func (s *Service) SaveAsset(
 	ctx context.Context, p *access.Principal, folderKey, id string, edit change.Edit[Draft],
 ) (Asset, error) {
-	var folder *access.Folder
-	saved, err := change.Commit(ctx, s.Hub, p.Actor(), func(ctx context.Context) (plan change.Plan[Asset], err error) {
-		if folder, err = s.Access.Authorize(ctx, p, folderKey, toSave(id)); err != nil {
-			return plan, err
-		}
-		return s.PlanAsset(ctx, p, folder, id, edit)
+	saved, err := change.Commit(ctx, s.Hub, p.Actor(), func(ctx context.Context) (change.Plan[Asset], error) {
+		return s.PlanAsset(ctx, p, folderKey, id, edit)
 	})
 	if err != nil {
 		return Asset{}, err
 	}
-	_, stored, err := s.find(ctx, p, folderKey, saved.ID, toSave(id))
-	if err != nil {
-		return Asset{}, err
-	}
-	return s.describe(ctx, p, folder, stored)
+	return s.show(ctx, p, folderKey, saved.ID, toSave(id))
 }
 
 func toSave(id string) access.Permissions {
@@ -45,11 +37,12 @@ func toSave(id string) access.Permissions {
 	return access.AssetsEdit
 }
 
-// PlanAsset checks an edit of an asset or, with no id, a new one, whose folder need not be stored yet.
+// PlanAsset checks an edit of an asset or, with no id, a new one.
 func (s *Service) PlanAsset(
-	ctx context.Context, p *access.Principal, folder *access.Folder, id string, edit change.Edit[Draft],
+	ctx context.Context, p *access.Principal, folderKey, id string, edit change.Edit[Draft],
 ) (plan change.Plan[Asset], err error) {
-	if err := p.Require(folder, toSave(id)); err != nil {
+	folder, err := s.Access.Authorize(ctx, p, folderKey, toSave(id))
+	if err != nil {
 		return plan, err
 	}
 	old, write := Stored{Asset: db.Asset{ID: db.NewID(), FolderID: folder.ID, CreatedAt: db.Now()}}, s.DB.CreateAsset
@@ -88,8 +81,9 @@ func (s *Service) rename(ctx context.Context, a *Stored, typed string) error {
 			"A name cannot hold %%, which ends a reference. Enter the name alone, without %%ASSETS/.")
 	}
 	a.Name, a.FoldedName = name, fold(name)
-	ids, err := s.names.Get(ctx, a.FolderID)
-	if id, taken := ids[input.Fold(name)]; taken && id != a.ID {
+	folded := input.Fold(name)
+	all, err := s.DB.ListAssets(ctx, a.FolderID, "", db.NoLimit)
+	if slices.ContainsFunc(all, func(other db.Asset) bool { return other.ID != a.ID && input.Fold(other.Name) == folded }) {
 		return input.Taken("name", "an asset", name)
 	}
 	return err

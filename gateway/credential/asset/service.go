@@ -25,14 +25,12 @@ type Deps struct {
 type Service struct {
 	Deps
 	named *change.Cache[key, Stored]
-	// names has the ids of a folder's assets, by [input.Fold] of their names.
-	names *change.Cache[string, map[string]string]
 }
 
 // New returns the service.
 func New(deps Deps) *Service {
 	s := &Service{Deps: deps}
-	s.named, s.names = change.NewCache(deps.Hub, s.load), change.NewCache(deps.Hub, s.loadNames)
+	s.named = change.NewCache(deps.Hub, s.load)
 	return s
 }
 
@@ -47,10 +45,8 @@ type Stored struct {
 
 func (s *Service) load(ctx context.Context, named key) (Stored, error) {
 	row, err := s.DB.FindAssetNamed(ctx, named.folderID, named.foldedName)
-	if errors.Is(err, db.ErrNotFound) {
-		return Stored{}, nil
-	} else if err != nil {
-		return Stored{}, err
+	if err != nil {
+		return Stored{}, db.WhenAbsent(err, nil)
 	}
 	return s.unseal(row)
 }
@@ -59,15 +55,6 @@ func (s *Service) unseal(row db.Asset) (Stored, error) {
 	asset := Stored{Asset: row}
 	err := s.DB.Unseal("assets", row.ID, row.Sealed, &asset.value)
 	return asset, errors.Join(err, json.Unmarshal(row.Binding.V, &asset.binding))
-}
-
-func (s *Service) loadNames(ctx context.Context, folderID string) (map[string]string, error) {
-	rows, err := s.DB.ListAssets(ctx, folderID, "", db.NoLimit)
-	ids := make(map[string]string, len(rows))
-	for _, row := range rows {
-		ids[input.Fold(row.Name)] = row.ID
-	}
-	return ids, err
 }
 
 func (s *Service) store(ctx context.Context, asset *Stored, write func(context.Context, db.Asset) error) (err error) {

@@ -86,7 +86,7 @@ func (s *Service) bindToPresentUses(ctx context.Context, row db.Asset, enteredBy
 	for _, u := range uses {
 		asset.bind(u.to)
 	}
-	if Type(asset.Type).Secret() {
+	if asset.secret() {
 		asset.binding.EnteredBy = enteredBy
 	}
 	return s.store(ctx, &asset, s.DB.UpdateAsset)

@@ -12,7 +12,6 @@ import (
 	"portico/gateway/change"
 	"portico/gateway/credential/oauth"
 	"portico/gateway/fault"
-	"portico/gateway/input"
 )
 
 // Status says whether a credential is ready for a call.
@@ -68,44 +67,31 @@ func (s *Service) FindConnection(ctx context.Context, p *access.Principal, folde
 
 // ListConnections gives a folder's shared connections and the principal's own.
 func (s *Service) ListConnections(ctx context.Context, p *access.Principal, folderKey string, page change.Page) (change.List[Connection], error) {
-	var none change.List[Connection]
 	folder, err := s.Access.Authorize(ctx, p, folderKey, access.ConnectionsView)
 	if err != nil {
-		return none, err
+		return change.List[Connection]{}, err
 	}
-	after, err := input.ReadCursor[string](page.Cursor)
-	if err != nil {
-		return none, err
+	read := func(after string, limit int) ([]*Link, error) {
+		rows, err := s.DB.ListConnections(ctx, folder.ID, p.ID, after, limit)
+		if err != nil {
+			return nil, err
+		}
+		return s.linksOf(ctx, p, rows)
 	}
-	rows, err := s.DB.ListConnections(ctx, folder.ID, p.ID, after, page.Size()+1)
-	if err != nil {
-		return none, err
-	}
-	links, err := s.linksOf(ctx, p, rows)
-	if err != nil {
-		return none, err
-	}
-	items, err := s.describeThose(ctx, p, links, func(*Link) bool { return true })
-	return change.NewList(items, page, func(c Connection) string { return input.Cursor(c.Name + " " + c.ID) }), err
+	return change.ReadList(page, read,
+		func(l *Link) (Connection, error) { return s.describe(ctx, p, l) },
+		func(c Connection) string { return c.Name + " " + c.ID })
 }
 
 // OwnConnections gives a principal's personal connections in all folders.
 func (s *Service) OwnConnections(ctx context.Context, p *access.Principal) ([]Connection, error) {
-	links, err := s.Visible(ctx, p)
-	if err != nil {
-		return nil, err
-	}
-	return s.describeThose(ctx, p, links, (*Link).Personal)
+	return s.describeVisible(ctx, p, (*Link).Personal)
 }
 
 // Concerns reports the connections that a principal could mend by authorizing
 // them. A template needs no grant of its own.
 func (s *Service) Concerns(ctx context.Context, p *access.Principal) ([]access.Concern, error) {
-	links, err := s.Visible(ctx, p)
-	if err != nil {
-		return nil, err
-	}
-	mendable, err := s.describeThose(ctx, p, links, func(l *Link) bool {
+	mendable, err := s.describeVisible(ctx, p, func(l *Link) bool {
 		return l.Kind == AuthorizationCode && l.requireChange(p, access.ConnectionsEdit) == nil
 	})
 	var concerns []access.Concern
@@ -142,7 +128,8 @@ func (l *Link) view() Connection {
 	}
 }
 
-func (s *Service) describeThose(ctx context.Context, p *access.Principal, links []*Link, wanted func(*Link) bool) ([]Connection, error) {
+func (s *Service) describeVisible(ctx context.Context, p *access.Principal, wanted func(*Link) bool) ([]Connection, error) {
+	links, err := s.Visible(ctx, p)
 	var described []Connection
 	for _, l := range links {
 		if wanted(l) {
@@ -153,7 +140,7 @@ func (s *Service) describeThose(ctx context.Context, p *access.Principal, links 
 			described = append(described, c)
 		}
 	}
-	return described, nil
+	return described, err
 }
 
 func (s *Service) describe(ctx context.Context, p *access.Principal, l *Link) (Connection, error) {
@@ -200,14 +187,8 @@ const UsedAsTemplate = "connection-template"
 
 // uses gives only the kind of an agent in a folder that the viewer is not in.
 func (s *Service) uses(ctx context.Context, p *access.Principal, id string) ([]db.Dependent, error) {
-	uses, err := s.DB.ListDependents(ctx, db.Used{Kind: db.KindConnection, ID: id})
-	if err != nil {
-		return nil, err
-	}
-	chosenFor, err := s.DB.ListAgentsConfiguredWith(ctx, id)
-	if err != nil {
-		return nil, err
-	}
+	uses, usesErr := s.DB.ListDependents(ctx, db.Used{Kind: db.KindConnection, ID: id})
+	chosenFor, chosenErr := s.DB.ListAgentsConfiguredWith(ctx, id)
 	for _, agent := range chosenFor {
 		if !slices.ContainsFunc(uses, func(u db.Dependent) bool { return u.ID == agent.ID }) {
 			uses = append(uses, agent)
@@ -218,5 +199,5 @@ func (s *Service) uses(ctx context.Context, p *access.Principal, id string) ([]d
 			uses[i] = db.Dependent{Kind: use.Kind}
 		}
 	}
-	return uses, nil
+	return uses, errors.Join(usesErr, chosenErr)
 }

@@ -88,11 +88,9 @@ func (s *Service) BeginConsent(
 // for the user who began with it, who may be given in any tenant.
 func (s *Service) FinishAuthorization(ctx context.Context, user *access.Principal, answer Callback) (Consented, error) {
 	consent, err := s.DB.TakeConsent(ctx, oauth.Digest(answer.State), user.ID)
-	if errors.Is(err, db.ErrNotFound) {
-		return Consented{}, fault.New(fault.InvalidInput,
-			"This authorization was already used, has expired, or was begun by someone else. Go back to the console and start again.")
-	} else if err != nil {
-		return Consented{}, err
+	if err != nil {
+		return Consented{}, db.WhenAbsent(err, fault.New(fault.InvalidInput,
+			"This authorization was already used, has expired, or was begun by someone else. Go back to the console and start again."))
 	}
 	var e pendingConsent
 	if err := s.DB.Unseal("consents", consent.ID, consent.Sealed, &e); err != nil {

@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"errors"
 	"reflect"
+	"slices"
 
 	"portico/db"
 	"portico/gateway/access"
@@ -19,12 +20,8 @@ import (
 func (s *Service) SaveConnection(
 	ctx context.Context, p *access.Principal, folderKey, id string, edit change.Edit[Spec],
 ) (Connection, error) {
-	makePlan := func(ctx context.Context) (plan change.Plan[Connection], _ error) {
-		folder, err := s.Access.Authorize(ctx, p, folderKey, access.FolderAccess)
-		if err != nil {
-			return plan, err
-		}
-		return s.PlanConnection(ctx, p, folder, id, edit)
+	makePlan := func(ctx context.Context) (change.Plan[Connection], error) {
+		return s.PlanConnection(ctx, p, folderKey, id, edit)
 	}
 	if s.OffersDefaultCredentials(p) { // Such a plan may need the network, so it is first made outside the transaction.
 		if _, err := makePlan(ctx); err != nil {
@@ -38,16 +35,16 @@ func (s *Service) SaveConnection(
 	return s.FindConnection(ctx, p, folderKey, saved.ID)
 }
 
-// PlanConnection checks an edit of a connection or, with no id, a new one, whose folder need not be stored yet.
+// PlanConnection checks an edit of a connection or, with no id, a new one.
 func (s *Service) PlanConnection(
-	ctx context.Context, p *access.Principal, folder *access.Folder, id string, edit change.Edit[Spec],
+	ctx context.Context, p *access.Principal, folderKey, id string, edit change.Edit[Spec],
 ) (plan change.Plan[Connection], err error) {
 	var old *Link
 	var spec Spec
 	write := s.DB.CreateConnection
 	if id == "" {
-		old, spec, err = begin(p, folder, edit)
-	} else if old, err = s.changeable(ctx, p, folder.Key, id, access.ConnectionsEdit); err == nil {
+		old, spec, err = s.begin(ctx, p, folderKey, edit)
+	} else if old, err = s.changeable(ctx, p, folderKey, id, access.ConnectionsEdit); err == nil {
 		spec, write = old.view().Spec, s.DB.UpdateConnection
 		err = edit(&spec)
 	}
@@ -74,7 +71,13 @@ func (s *Service) PlanConnection(
 }
 
 // begin gives a blank connection with what can never change: its folder, owner and kind.
-func begin(p *access.Principal, folder *access.Folder, edit change.Edit[Spec]) (*Link, Spec, error) {
+func (s *Service) begin(
+	ctx context.Context, p *access.Principal, folderKey string, edit change.Edit[Spec],
+) (*Link, Spec, error) {
+	folder, err := s.Access.Authorize(ctx, p, folderKey, access.FolderAccess)
+	if err != nil {
+		return nil, Spec{}, err
+	}
 	l := &Link{Folder: folder, source: folder, Row: db.Connection{ID: db.NewID(), FolderID: folder.ID, CreatedAt: db.Now()}}
 	needed := access.ConnectionsCreate
 	spec := Spec{Enabled: true, Personal: !p.Can(folder, needed) && p.Can(folder, access.ConnectionsEdit)}
@@ -113,27 +116,17 @@ func (s *Service) revised(ctx context.Context, p *access.Principal, old *Link, s
 	return l, errors.Join(s.checkRelays(ctx, l, old), accountErr)
 }
 
-// owner is whose connections must have different names. Its id is empty for the shared ones.
-type owner struct{ folderID, id string }
-
-func (s *Service) loadNames(ctx context.Context, of owner) (map[string]string, error) {
-	rows, err := s.DB.ListConnections(ctx, of.folderID, of.id, "", db.NoLimit)
-	ids := map[string]string{}
-	for _, row := range rows {
-		if string(row.OwnerID) == of.id && row.TemplateID == "" {
-			ids[input.Fold(row.Name)] = row.ID
-		}
-	}
-	return ids, err
-}
-
+// rename keeps apart the names of one owner's connections, and those of the shared ones.
 func (s *Service) rename(ctx context.Context, row *db.Connection, name string) error {
 	changed, err := input.Rename("name", &name, row.Name)
 	if row.Name = name; !changed || err != nil || row.TemplateID != "" {
 		return err
 	}
-	ids, err := s.names.Get(ctx, owner{row.FolderID, string(row.OwnerID)})
-	if id, taken := ids[input.Fold(name)]; taken && id != row.ID {
+	all, err := s.DB.ListConnections(ctx, row.FolderID, string(row.OwnerID), "", db.NoLimit)
+	if slices.ContainsFunc(all, func(other db.Connection) bool {
+		return other.ID != row.ID && other.OwnerID == row.OwnerID && other.TemplateID == "" &&
+			input.SameName(other.Name, name)
+	}) {
 		return input.Taken("name", "a connection", name)
 	}
 	return err

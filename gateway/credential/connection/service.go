@@ -33,8 +33,6 @@ type Service struct {
 	Tokens  *oauth.Cache
 	options Options
 	links   *change.Cache[string, *Link]
-	// names has the ids of one owner's connections in a folder, by [input.Fold] of their names.
-	names *change.Cache[owner, map[string]string]
 	// ownAccount is the last look-up of Portico's own Google account.
 	ownAccount atomic.Pointer[googleAccount]
 }
@@ -42,7 +40,7 @@ type Service struct {
 // New returns the service.
 func New(options Options, deps Deps) *Service {
 	s := &Service{Deps: deps, options: options, Tokens: oauth.NewCache(deps.DB, deps.Hub), Choices: &Choices{db: deps.DB}}
-	s.links, s.names = change.NewCache(deps.Hub, s.loadLink), change.NewCache(deps.Hub, s.loadNames)
+	s.links = change.NewCache(deps.Hub, s.loadLink)
 	s.Choices.ofAgent = change.NewCache(deps.Hub, s.Choices.load)
 	return s
 }

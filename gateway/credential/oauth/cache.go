@@ -114,16 +114,17 @@ func (c *Cache) Proof(ctx context.Context, source *Source) (*secret.Proof, error
 	if h := c.slotOf(source.ID).fresh(source.Epoch); h != nil {
 		return &h.proof, nil
 	}
-	if db.InTx(ctx) && !source.Consented {
-		// The connection may not be committed yet, so there is no row to share.
-		t, err := source.Request(ctx, "")
-		return new(secret.Bearer(t.Access)), err
+	// One renewal serves all who need it. A caller that leaves stops waiting, and the renewal goes on.
+	result := c.renewals.DoChan(fmt.Sprint(source.ID, " ", source.Epoch), func() (any, error) { return c.renew(source, false) })
+	select {
+	case r := <-result:
+		if r.Err != nil {
+			return nil, r.Err
+		}
+		return &r.Val.(*held).proof, nil
+	case <-ctx.Done():
+		return nil, fault.New(fault.CredentialUnavailable, "The request ended while Portico was waiting for a token. Try again.").Because(ctx.Err())
 	}
-	h, err := c.awaitRenewal(ctx, source)
-	if err != nil {
-		return nil, err
-	}
-	return &h.proof, nil
 }
 
 // Renew does not settle for a token at hand. If it fails, calls keep that token.
@@ -134,18 +135,6 @@ func (c *Cache) Renew(source *Source) error {
 
 // Forget frees what is held of a deleted connection.
 func (c *Cache) Forget(id string) { c.slots.Delete(id) }
-
-// awaitRenewal shares one renewal among all who need it. A caller that leaves
-// stops waiting, and the renewal goes on.
-func (c *Cache) awaitRenewal(ctx context.Context, source *Source) (*held, error) {
-	result := c.renewals.DoChan(fmt.Sprint(source.ID, " ", source.Epoch), func() (any, error) { return c.renew(source, false) })
-	select {
-	case r := <-result:
-		return r.Val.(*held), r.Err
-	case <-ctx.Done():
-		return nil, fault.New(fault.CredentialUnavailable, "The request ended while Portico was waiting for a token. Try again.").Because(ctx.Err())
-	}
-}
 
 // Drop forgets the token of refused credentials, on every replica. A late
 // refusal of an older token leaves the newer one alone.

@@ -88,9 +88,7 @@ func (r *renewal) run() (*held, error) {
 }
 
 func (r *renewal) load() (stored Token, problem string, err error) {
-	ctx, cancel := context.WithTimeout(context.Background(), storeTimeout)
-	defer cancel()
-	row, err := r.db.FindConnectionToken(ctx, r.source.ID)
+	row, err := r.db.FindConnectionToken(context.Background(), r.source.ID)
 	if errors.Is(err, db.ErrNotFound) || err == nil && row.Epoch != r.source.Epoch {
 		return Token{}, "", r.source.Unusable("it was changed during this call. Try again.").Because(ErrSuperseded)
 	} else if err != nil {
