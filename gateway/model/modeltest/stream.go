@@ -86,8 +86,12 @@ func (s stream) finish(reply Reply) {
 		s.delta(object{}, cmp.Or(reply.Finish, "stop"))
 	}
 	if s.request.StreamOptions.IncludeUsage { // Each message that came costs ten tokens, and the reply seven.
-		usage := object{"prompt_tokens": 10 * len(s.request.Messages), "completion_tokens": 7}
-		chunk, _ := json.Marshal(object{"choices": []object{}, "usage": usage})
+		prompt := 10 * len(s.request.Messages)
+		usage := object{"prompt_tokens": prompt, "completion_tokens": 7, "total_tokens": prompt + 7}
+		chunk, _ := json.Marshal(object{
+			"id": fmt.Sprintf("chatcmpl-%d", s.serial), "object": "chat.completion.chunk", "created": 1700000000,
+			"model": s.request.Model, "choices": []object{}, "usage": usage,
+		})
 		s.send(chunk)
 	}
 	s.send([]byte("[DONE]"))
