@@ -39,7 +39,7 @@ func (s *Service) withinQuota(dialer *net.Dialer) dialFunc {
 			return nil, err
 		}
 		s.quota.Release(needed - 1)
-		return s.quota.Adopt(socket.Quick(conn)), nil
+		return s.quota.Adopt(conn), nil
 	}
 }
 

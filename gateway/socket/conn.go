@@ -1,5 +1,5 @@
 // Package socket keeps connections below the process's descriptor limit, and
-// makes their reads and writes cheaper where the system allows it.
+// tells whether an idle one is still of use.
 package socket
 
 import (

@@ -38,7 +38,7 @@ func (l *listener) Accept() (net.Conn, error) {
 		_ = accepted.Close()
 		return nil, net.ErrClosed
 	}
-	conn := l.quota.Adopt(Quick(accepted))
+	conn := l.quota.Adopt(accepted)
 	conn.Use()
 	conn.Rest()
 	return conn, nil

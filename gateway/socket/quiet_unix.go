@@ -17,7 +17,8 @@ func IsQuiet(conn net.Conn) (quiet bool) {
 	raw, err := conn.(syscall.Conn).SyscallConn()
 	if err == nil {
 		err = raw.Read(func(fd uintptr) bool {
-			quiet = errors.Is(readNow(fd), syscall.EAGAIN)
+			_, err := syscall.Read(int(fd), make([]byte, 1))
+			quiet = errors.Is(err, syscall.EAGAIN)
 			return true
 		})
 	}

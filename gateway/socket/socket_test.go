@@ -1,11 +1,8 @@
 package socket_test
 
 import (
-	"errors"
 	"net"
-	"os"
 	"testing"
-	"time"
 
 	"golang.org/x/net/nettest"
 
@@ -22,41 +19,9 @@ func pair() (dialed, accepted net.Conn, stop func(), err error) {
 		return nil, nil, nil, err
 	}
 	accepted, err = socket.Limit(listener, 1).Accept()
-	return socket.Quick(dialed), accepted, func() { _, _ = dialed.Close(), accepted.Close() }, err
+	return dialed, accepted, func() { _, _ = dialed.Close(), accepted.Close() }, err
 }
 
-func TestQuickKeepsTheContractOfAConnection(t *testing.T) {
+func TestACountedConnectionKeepsTheContractOfAConnection(t *testing.T) {
 	nettest.TestConn(t, pair)
-}
-
-func TestQuickFailsAsPackageNetDoes(t *testing.T) {
-	dialed, accepted, stop, err := pair()
-	if err != nil {
-		t.Fatal(err)
-	}
-	defer stop()
-	expect := func(op string, timeout bool, err error) {
-		t.Helper()
-		if failure, ok := errors.AsType[*net.OpError](err); !ok || failure.Op != op || errors.Is(err, os.ErrDeadlineExceeded) != timeout {
-			t.Errorf("a %s failed with %v", op, err)
-		}
-	}
-
-	go func() {
-		_, _ = accepted.Read(make([]byte, 1))
-		_ = dialed.SetDeadline(time.Now())
-	}()
-	unread := make([]byte, 64<<20)
-	sent, err := dialed.Write(unread)
-	expect("write", true, err)
-	if sent == 0 || sent == len(unread) {
-		t.Errorf("a write that was cut short counted %d bytes", sent)
-	}
-	_, err = dialed.Read(unread)
-	expect("read", true, err)
-
-	_ = dialed.SetDeadline(time.Time{})
-	_ = accepted.Close() // With data unread, this resets the connection.
-	_, err = dialed.Read(unread)
-	expect("read", false, err)
 }
