@@ -24,7 +24,7 @@ type Plan[T any] struct {
 	Unchanged bool
 	// SecretChanged shows a new secret, which reads the same as the old one.
 	SecretChanged bool
-	Entry     Entry
+	Entry         Entry
 	// Also has the entries of what comes with it, such as a new user's workspace.
 	Also []Entry
 	// Write only stores. It takes no decision, so that many fit in one short transaction.

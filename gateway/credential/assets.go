@@ -13,7 +13,6 @@ import (
 	"portico/gateway/fault"
 )
 
-
 // addAssets adds the headers that refer to assets. One that gives way to the
 // connection is dropped first, so that its asset is not even looked up.
 func (s *Service) addAssets(ctx context.Context, p *access.Principal, t *Target, creds *Credentials) error {
@@ -93,4 +92,3 @@ func (s *Service) PlanBindings(
 		return nil
 	}, errors.Join(problems...)
 }
-

@@ -29,7 +29,7 @@ func TestAPlanSeesAChangedSecretAndWritesNothing(t *testing.T) {
 	check(t, err)
 	a, err := r.Assets.SaveAsset(ctx, r.admin, r.folder.Key, "", assetDraft("Key", "first"))
 	check(t, err)
-	for typed, same := range map[string]bool{"first": true, " first\n": true, input.Mask: true, "second": false} {
+	for typed, same := range map[string]bool{"first": true, "\ufeff first\n": true, input.Mask: true, "second": false} {
 		ofConnection, err := r.Connections.PlanConnection(ctx, r.admin, r.folder.Key, c.ID, bearerSpec("Key", typed))
 		if err != nil || ofConnection.Unchanged != same || ofConnection.SecretChanged == same {
 			t.Errorf("a connection with %q: unchanged is %v (%v)", typed, ofConnection.Unchanged, err)

@@ -33,7 +33,7 @@ func keeps(stored string) bool {
 
 func TestOnlyWholeWebURLsPass(t *testing.T) {
 	for address, ok := range map[string]bool{
-		" HTTPS://a.example:8443/x?y=1\n": true, "http://[::1]": true, "a.example": false, "ftp://a.example": false, "http://:80": false,
+		"\ufeff HTTPS://a.example:8443/x?y=1\n": true, "http://[::1]": true, "a.example": false, "ftp://a.example": false, "http://:80": false,
 		"https://u:p@a.example": false, "http://a.example:65536": false, "http://a.example/" + strings.Repeat("x", maxURL): false,
 	} {
 		if _, err := URL("url", &address); (err == nil) != ok {

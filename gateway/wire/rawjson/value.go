@@ -110,9 +110,11 @@ func (v Value) Get(path ...string) Value {
 
 // With returns the text with a value at a path, or without that member if the value is nil.
 func (v Value) With(value Value, path ...string) Value {
-	switch {
-	case len(path) == 0:
+	if len(path) == 0 {
 		return value
+	}
+	name, below := path[0], path[1:]
+	switch {
 	case v.Kind() != '{' && value == nil:
 		return v
 	case v.Kind() != '{':
@@ -125,11 +127,11 @@ func (v Value) With(value Value, path ...string) Value {
 	end, comma := s.Offset(), ""
 	for ; s.More(); end, comma = s.Offset(), "," {
 		key, old := s.Value(), s.Value()
-		if old == nil || string(key.Text()) != path[0] {
+		if old == nil || string(key.Text()) != name {
 			continue
 		}
 		rest := v[s.Offset():]
-		if changed := old.With(value, path[1:]...); changed != nil {
+		if changed := old.With(value, below...); changed != nil {
 			return slices.Concat(v[:s.Offset()-len(old)], changed, rest)
 		}
 		if comma == "" {
@@ -140,7 +142,7 @@ func (v Value) With(value Value, path ...string) Value {
 	if value == nil {
 		return v
 	}
-	return slices.Concat(v[:end], Value(comma), Quote(path[0]), Value(":"), Value(nil).With(value, path[1:]...), v[end:])
+	return slices.Concat(v[:end], Value(comma), Quote(name), Value(":"), Value(nil).With(value, below...), v[end:])
 }
 
 // Quote writes a string. What is not UTF-8 is replaced.

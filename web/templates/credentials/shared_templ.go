@@ -12,8 +12,8 @@ import templruntime "github.com/a-h/templ/runtime"
 import (
 	"context"
 	"fmt"
-	"portico/db"
 	"portico/gateway/credential/connection"
+	"portico/gateway/relay"
 	"portico/web/templates/ui"
 	"strings"
 )
@@ -61,7 +61,7 @@ func status(s connection.Status) templ.Component {
 	})
 }
 
-func usedBy(uses []db.Dependent) templ.Component {
+func usedBy(uses []relay.Dependent) templ.Component {
 	return templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 		templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
 		if templ_7745c5c3_CtxErr := ctx.Err(); templ_7745c5c3_CtxErr != nil {
@@ -93,7 +93,7 @@ func usedBy(uses []db.Dependent) templ.Component {
 				var templ_7745c5c3_Var3 string
 				templ_7745c5c3_Var3, templ_7745c5c3_Err = templ.JoinStringErrs(useName(use))
 				if templ_7745c5c3_Err != nil {
-					return templ.Error{Err: templ_7745c5c3_Err, FileName: `web/templates/credentials/shared.templ`, Line: 31, Col: 37}
+					return templ.Error{Err: templ_7745c5c3_Err, FileName: `credentials/shared.templ`, Line: 31, Col: 37}
 				}
 				_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var3))
 				if templ_7745c5c3_Err != nil {
@@ -111,7 +111,7 @@ func usedBy(uses []db.Dependent) templ.Component {
 				var templ_7745c5c3_Var4 string
 				templ_7745c5c3_Var4, templ_7745c5c3_Err = templruntime.NewAttributeExpression(ui.URL(ctx, "folders", use.FolderKey, use.Kind+"s", use.Handle)).ResolveURL(ctx)
 				if templ_7745c5c3_Err != nil {
-					return templ.Error{Err: templ_7745c5c3_Err, FileName: `web/templates/credentials/shared.templ`, Line: 33, Col: 76}
+					return templ.Error{Err: templ_7745c5c3_Err, FileName: `credentials/shared.templ`, Line: 33, Col: 76}
 				}
 				_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ_7745c5c3_Var4)
 				if templ_7745c5c3_Err != nil {
@@ -124,7 +124,7 @@ func usedBy(uses []db.Dependent) templ.Component {
 				var templ_7745c5c3_Var5 string
 				templ_7745c5c3_Var5, templ_7745c5c3_Err = templ.JoinStringErrs(use.Name)
 				if templ_7745c5c3_Err != nil {
-					return templ.Error{Err: templ_7745c5c3_Err, FileName: `web/templates/credentials/shared.templ`, Line: 33, Col: 89}
+					return templ.Error{Err: templ_7745c5c3_Err, FileName: `credentials/shared.templ`, Line: 33, Col: 89}
 				}
 				_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var5))
 				if templ_7745c5c3_Err != nil {
@@ -150,7 +150,7 @@ func usedBy(uses []db.Dependent) templ.Component {
 	})
 }
 
-func useName(use db.Dependent) string {
+func useName(use relay.Dependent) string {
 	if use.FolderKey == "" {
 		return "an agent in another folder"
 	}
@@ -158,7 +158,7 @@ func useName(use db.Dependent) string {
 }
 
 // deleteAction asks first, and says what will stop working.
-func deleteAction(url, name string, uses []db.Dependent, grants int) ui.Action {
+func deleteAction(url, name string, uses []relay.Dependent, grants int) ui.Action {
 	question := fmt.Sprintf("Delete %q? Nothing uses it.", name)
 	if len(uses) > 0 {
 		names := make([]string, len(uses))
