@@ -16,8 +16,10 @@ import java.net.URI;
 import java.net.http.HttpClient;
 import java.net.http.HttpRequest;
 import java.net.http.HttpResponse;
+import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.concurrent.locks.LockSupport;
 
 /** An agent on the SDK's reference server. Each piece of the model's answer is a chunk of one artifact. */
 @ApplicationScoped
@@ -49,13 +51,21 @@ public class Agent implements AgentExecutor {
     public void execute(RequestContext context, EventQueue queue) {
         var task = new TaskUpdater(context, queue);
         task.submit();
+        pause();
         task.startWork();
         var append = false;
         for (var piece : ask(context.getUserInput(""))) {
+            pause();
             task.addArtifact(List.of(new TextPart(piece)), "answer", null, null, append, false);
             append = true;
         }
+        pause();
         task.complete();
+    }
+
+    /** The SDK's server can send events out of order when they are queued in one burst. */
+    private static void pause() {
+        LockSupport.parkNanos(Duration.ofMillis(80).toNanos());
     }
 
     @Override
