@@ -10,7 +10,8 @@ import (
 // This is how format 10 stores a deployment. Reading it differently would deploy it again on the next save.
 const storedDefinition = `{"name":"Desk","description":"","version":"1.0.0","instructions":"Be brief.\nAsk {@TOOL: billing}.",` +
 	`"model":{"baseUrl":"https://models.example/v1","name":"m"},"variables":{},` +
-	`"tools":[{"agent":"billing","name":"billing"}],"guardrails":[],"rateLimit":{},"captureContent":false}`
+	`"tools":[{"agent":"billing","name":"billing"}],"guardrails":[],"rateLimit":{},` +
+	`"captureContent":false,"publicCard":false}`
 
 func TestADefinitionAsTypedIsTheStoredOne(t *testing.T) {
 	d := tidy(Definition{
