@@ -37,12 +37,12 @@ func NewList[T any](items []T, page Page, cursor func(T) string) List[T] {
 	return List[T]{Items: append([]T{}, items...)}
 }
 
-// ReadList gives a page of a list that is in the order of a text. read gives up to
-// limit rows that follow such a text, and position gives an item's.
-func ReadList[Row, T any](
-	page Page, read func(after string, limit int) ([]Row, error), describe func(Row) (T, error), position func(T) string,
+// ReadList gives a page of a list that is in the order of a key. read gives up to
+// limit rows that follow such a key, and position gives an item's.
+func ReadList[Key, Row, T any](
+	page Page, read func(after Key, limit int) ([]Row, error), describe func(Row) (T, error), position func(T) Key,
 ) (none List[T], _ error) {
-	after, err := input.ReadCursor[string](page.Cursor)
+	after, err := input.ReadCursor[Key](page.Cursor)
 	if err != nil {
 		return none, err
 	}

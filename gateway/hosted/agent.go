@@ -37,23 +37,17 @@ func (s *Service) ListAgents(ctx context.Context, p *access.Principal, folderKey
 	if err != nil {
 		return change.List[Agent]{}, err
 	}
-	after, err := input.ReadCursor[[2]string](page.Cursor)
-	if err != nil {
-		return change.List[Agent]{}, err
+	read := func(after [2]string, limit int) ([]db.HostedAgent, error) {
+		return s.DB.ListHostedAgents(ctx, folder.ID, after[0], after[1], limit)
 	}
-	rows, err := s.DB.ListHostedAgents(ctx, folder.ID, after[0], after[1], page.Size()+1)
-	if err != nil {
-		return change.List[Agent]{}, err
-	}
-	var agents []Agent
-	for _, row := range rows {
+	describe := func(row db.HostedAgent) (Agent, error) {
 		agent, err := s.lookup(ctx, folder.ID, row.ReleaseID)
 		if err != nil {
-			return change.List[Agent]{}, err
+			return Agent{}, err
 		}
-		agents = append(agents, agent.shownTo(p))
+		return agent.shownTo(p), nil
 	}
-	return change.NewList(agents, page, func(a Agent) string { return input.Cursor([2]string{a.Name, a.ReleaseID}) }), nil
+	return change.ReadList(page, read, describe, func(a Agent) [2]string { return [2]string{a.Name, a.ReleaseID} })
 }
 
 func (d *deployed) shownTo(p *access.Principal) Agent {

@@ -13,7 +13,6 @@ import (
 	"portico/gateway/access"
 	"portico/gateway/change"
 	"portico/gateway/fault"
-	"portico/gateway/input"
 )
 
 // Deployment is a definition that is, or once was, current.
@@ -49,21 +48,10 @@ func (s *Service) ListDeployments(ctx context.Context, p *access.Principal, fold
 	if err != nil {
 		return none, err
 	}
-	before, err := input.ReadCursor[int32](page.Cursor)
-	if err != nil {
-		return none, err
+	read := func(before int32, limit int) ([]db.Deployment, error) {
+		return s.DB.ListDeployments(ctx, agent.ID, int(cmp.Or(before, math.MaxInt32)), limit)
 	}
-	rows, err := s.DB.ListDeployments(ctx, agent.ID, int(cmp.Or(before, math.MaxInt32)), page.Size()+1)
-	if err != nil {
-		return none, err
-	}
-	deployments := make([]Deployment, len(rows))
-	for i, row := range rows {
-		if deployments[i], err = deploymentOf(row); err != nil {
-			return none, err
-		}
-	}
-	return change.NewList(deployments, page, func(d Deployment) string { return input.Cursor(d.Number) }), nil
+	return change.ReadList(page, read, deploymentOf, func(d Deployment) int32 { return int32(d.Number) })
 }
 
 // RollBack deploys an earlier definition again, as a new deployment. It is checked

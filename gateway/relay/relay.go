@@ -59,21 +59,11 @@ func (s *Service) ListRelays(ctx context.Context, p *access.Principal, page chan
 	if err := p.RequireAdmin(); err != nil {
 		return change.List[Relay]{}, err
 	}
-	after, err := input.ReadCursor[string](page.Cursor)
-	if err != nil {
-		return change.List[Relay]{}, err
+	read := func(after string, limit int) ([]db.Relay, error) {
+		return s.DB.ListRelays(ctx, p.Tenant.ID, after, limit)
 	}
-	rows, err := s.DB.ListRelays(ctx, p.Tenant.ID, after, page.Size()+1)
-	if err != nil {
-		return change.List[Relay]{}, err
-	}
-	relays := make([]Relay, len(rows))
-	for i, row := range rows {
-		if relays[i], err = s.describe(ctx, row); err != nil {
-			return change.List[Relay]{}, err
-		}
-	}
-	return change.NewList(relays, page, func(r Relay) string { return input.Cursor(r.Name) }), nil
+	describe := func(row db.Relay) (Relay, error) { return s.describe(ctx, row) }
+	return change.ReadList(page, read, describe, func(r Relay) string { return r.Name })
 }
 
 // Concerns lists, for an administrator, the relays that are offline. One that
