@@ -22,7 +22,7 @@ func (t *turn) modelClient(ctx context.Context) (model.Client, error) {
 	guarded, err := t.Credential.Client(ctx, t.agent.folder, settings.ConnectionID, base, settings.RelayID)
 	return model.Client{
 		HTTP: guarded, BaseURL: settings.BaseURL, Name: settings.Name, Parameters: settings.Parameters,
-		Quirks: &t.agent.quirks,
+		Quirks: t.quirksOf(t.agent),
 	}, err
 }
 

@@ -21,8 +21,6 @@ type deployed struct {
 	folder   *access.Folder
 	cards    cards
 	callable *agent.Agent
-	// quirks alone changes, as the model answers.
-	quirks model.Quirks
 }
 
 // find checks a principal's permissions in a folder, and finds one of its agents.
@@ -94,4 +92,14 @@ func deploymentOf(row db.Deployment) (Deployment, error) {
 		return deployment, fmt.Errorf("read deployment %d of %s: %w", row.Number, row.AgentID, err)
 	}
 	return deployment, nil
+}
+
+// quirksOf gives what has been learned of a deployment's model.
+func (s *Service) quirksOf(d *deployed) *model.Quirks {
+	type key struct {
+		agentID    string
+		deployment int
+	}
+	quirks, _ := s.quirks.LoadOrStore(key{d.ID, d.Deployment}, new(model.Quirks))
+	return quirks.(*model.Quirks)
 }

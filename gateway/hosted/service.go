@@ -5,6 +5,7 @@ package hosted
 import (
 	"context"
 	"errors"
+	"sync"
 	"time"
 
 	"github.com/a2aproject/a2a-go/v2/a2a"
@@ -61,6 +62,8 @@ type Service struct {
 	Options
 	agents  *change.Cache[agentKey, *deployed]
 	running running
+	// quirks outlive the cache of agents, which any change empties.
+	quirks sync.Map
 }
 
 // New returns the service.
