@@ -46,6 +46,7 @@ type contender struct {
 	name, url, token, version, body string
 	// catalogID names the agent at the MCP and chat doors.
 	catalogID string
+	overGRPC  bool
 	// process is nil for the upstream itself.
 	process *harness.Process
 	// putsOff is how long the process may idle before it does what a load left undone.

@@ -25,24 +25,24 @@ var kibibyteOfText = []*a2apb.Part{{Content: &a2apb.Part_Text{Text: strings.Repe
 func BenchmarkGRPC(b *testing.B) {
 	prepare(b)
 	portico := startPortico(b, startUpstream(b).url, "")
-	upstream := sdk.GRPCAgent{Version: "1.0", Address: sdk.ServeGRPC(b, func(server *grpc.Server) {
-		a2apb.RegisterA2AServiceServer(server, fastAgent{})
-	})}
-	private := portico.agent("private tasks")
-	door := portico.agent("gRPC, private tasks", harness.JSON{
-		"cardJson": upstream.Card(), "headers": []harness.JSON{{"name": sdk.KeyHeader, "value": sdk.Key}},
-	})
-	rates := interleave([]*contender{private, door}, func(c *contender) []float64 {
-		if c == door {
-			return []float64{c.loadGRPC(b, *roundTime)}
-		}
-		return []float64{c.load(b, *roundTime)}
-	})
+	private, door := portico.agent("private tasks"), portico.throughGRPC()
+	rates := callRates(b, []*contender{private, door})
 	for _, c := range []*contender{private, door} {
 		row(c.name, "%7.0f calls/s  %3.0f µs of CPU a call  %.2f × private tasks, by CPU",
-			rates[c.name][0], c.cpuPerCall(), private.cpuPerCall()/c.cpuPerCall())
+			rates[c.name], c.cpuPerCall(), private.cpuPerCall()/c.cpuPerCall())
 	}
 	portico.checkTraces()
+}
+
+func (i *installation) throughGRPC() *contender {
+	upstream := sdk.GRPCAgent{Version: "1.0", Address: sdk.ServeGRPC(i.b, func(server *grpc.Server) {
+		a2apb.RegisterA2AServiceServer(server, fastAgent{})
+	})}
+	c := i.agent("gRPC, private tasks", harness.JSON{
+		"cardJson": upstream.Card(), "headers": []harness.JSON{{"name": sdk.KeyHeader, "value": sdk.Key}},
+	})
+	c.overGRPC = true
+	return c
 }
 
 type fastAgent struct {

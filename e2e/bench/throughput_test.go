@@ -63,6 +63,9 @@ var wrkTotals = regexp.MustCompile(`(?s)(\d+) requests in .*Requests/sec:\s+([\d
 // load runs wrk with 32 connections, and returns the calls a second. Work that
 // a contender puts off until the load has ended counts as time that it took.
 func (c *contender) load(b *testing.B, duration time.Duration) float64 {
+	if c.overGRPC {
+		return c.loadGRPC(b, duration)
+	}
 	script := writeFile(b, "post.lua", fmt.Sprintf("wrk.method = 'POST'\nwrk.body = [==[%s]==]\n", c.body))
 	args := []string{"-t1", "-c32", "-d" + duration.String(), "--timeout", "30s", "-s", script}
 	for name, values := range c.header() {
