@@ -28,6 +28,9 @@ const FileName = "portico.db"
 // has locked, before it fails as unavailable.
 const busyTimeout = 3 * time.Second
 
+const writerSettings = "&_txlock=immediate&_pragma=cache_size(-8000)" +
+	"&_pragma=wal_autocheckpoint(8000)&_pragma=journal_size_limit(67108864)"
+
 // Config says where the data lives and which keys seal it.
 type Config struct {
 	// Dir holds the SQLite file. It is not used when URL is set.
@@ -107,10 +110,10 @@ func (d *DB) connectSQLite(path string) error {
 	dsn := fmt.Sprintf("file:%s?_busy_timeout=%d&_journal_mode=WAL&_synchronous=NORMAL&_foreign_keys=1",
 		(&url.URL{Path: filepath.ToSlash(path)}).EscapedPath(), busyTimeout.Milliseconds())
 	sqlx.BindDriver("sqlite", sqlx.DOLLAR)
-	if d.writer, err = sqlx.Open("sqlite", dsn+"&_txlock=immediate&_pragma=cache_size(-8000)&_pragma=wal_autocheckpoint(8000)&_pragma=journal_size_limit(67108864)"); err != nil {
+	if d.writer, err = newSQLitePool(dsn + writerSettings); err != nil {
 		return err
 	}
-	if d.reader, err = sqlx.Open("sqlite", dsn+"&_query_only=1"); err != nil {
+	if d.reader, err = newSQLitePool(dsn + "&_query_only=1"); err != nil {
 		return err
 	}
 	configure(d.writer, 1)

@@ -64,10 +64,6 @@ func (d *DB) readOwnerships(ctx context.Context, keys [][]byte) ([]Ownership, er
 	return lookUp[Ownership](ctx, d, d.reader.Rebind(query), args...)
 }
 
-const upsertOwnership = `INSERT INTO ownerships (key, owner, used_at) VALUES ($1, $2, $3)
-	ON CONFLICT (key) DO UPDATE SET owner = excluded.owner, used_at = excluded.used_at
-	WHERE excluded.owner IN (ownerships.owner, 0)`
-
 // upsertAndFindOwnerships updates even the rows that it leaves as they are, as
 // only RETURNING sees what another replica committed while the statement waited.
 // It has no *, which would cost each call a pass of schema.expand.

@@ -19,7 +19,7 @@ const (
 	// foldWhenQuiet uses a pause in the calls.
 	foldWhenQuiet = time.Second
 	// foldBatch keeps each transaction short, as calls wait for the same writer.
-	foldBatch = 1000
+	foldBatch = 64 * rowsPerInsert
 	foldLock  = "fold ownerships"
 )
 
@@ -108,6 +108,10 @@ func (j *ownershipJournal) takeForFolding() (rows claims, throughID int64) {
 	return j.folding, j.foldingThrough
 }
 
+var foldedRows = newBulkInsert(`INSERT INTO ownerships (key, owner, used_at)`, 3,
+	`ON CONFLICT (key) DO UPDATE SET owner = excluded.owner, used_at = excluded.used_at
+	WHERE excluded.owner IN (ownerships.owner, 0)`)
+
 // foldJournal may be cut off anywhere: folding a row twice changes nothing.
 func (d *DB) foldJournal(ctx context.Context) error {
 	unlock, err := d.Lock(ctx, foldLock)
@@ -118,11 +122,12 @@ func (d *DB) foldJournal(ctx context.Context) error {
 	held, throughID := d.journal.takeForFolding()
 	filter := d.journal.filter.Load()
 	for rows := range slices.Chunk(held.inKeyOrder(), foldBatch) {
+		values := make([]any, 0, len(rows)*foldedRows.columns)
 		for i := range rows {
 			filter.add(rows[i].key.bytes())
+			values = append(values, rows[i].key.bytes(), rows[i].Owner, rows[i].UsedAt)
 		}
-		err := batch(ctx, d, upsertOwnership, rows, func(row keyedClaim) []any { return []any{row.key.bytes(), row.Owner, row.UsedAt} })
-		if err != nil {
+		if err := foldedRows.run(ctx, d, values); err != nil {
 			return err
 		}
 	}

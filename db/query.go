@@ -2,14 +2,11 @@ package db
 
 import (
 	"context"
-	"database/sql"
 	"fmt"
 	"reflect"
 	"regexp"
 	"strings"
 
-	"github.com/jackc/pgx/v5"
-	"github.com/jackc/pgx/v5/stdlib"
 	"github.com/jmoiron/sqlx"
 	"github.com/jmoiron/sqlx/reflectx"
 )
@@ -166,53 +163,4 @@ func columnsOf(row any) []string {
 // from one embedded in a column's own type.
 func isEmbeddedRow(field *reflectx.FieldInfo) bool {
 	return field.Embedded && (field.Parent.Parent == nil || isEmbeddedRow(field.Parent))
-}
-
-// batch runs one prepared single-row statement for each item, in one
-// transaction. SQLite does that fifty times faster than a many-row VALUES.
-// Outside Tx it is bulk work, and does not wait for the disk.
-func batch[T any](ctx context.Context, d *DB, query string, items []T, args func(T) []any) error {
-	bind := func(item T) statement { return statement{query, args(item)} }
-	if draft := draftOf(ctx); draft != nil {
-		for _, item := range items {
-			draft.statements = append(draft.statements, bind(item))
-		}
-		return nil
-	}
-	return d.Tx(WithoutSync(ctx), func(ctx context.Context) error { return classify(runAll(ctx, d, items, bind)) })
-}
-
-// runAll runs a statement for each item in ctx's transaction, and parses each query once.
-func runAll[T any](ctx context.Context, d *DB, items []T, bind func(T) statement) (err error) {
-	// The SQLite driver starts a goroutine for each statement that can be cancelled.
-	ctx, cancel := d.withDeadline(context.WithoutCancel(ctx))
-	defer cancel()
-	if d.IsPostgres() {
-		return pipeline(ctx, items, bind)
-	}
-	prepared := map[string]*sql.Stmt{} // The transaction closes them.
-	for _, item := range items {
-		s := bind(item)
-		if prepared[s.query] == nil {
-			if prepared[s.query], err = txOf(ctx).PrepareContext(ctx, s.query); err != nil {
-				return err
-			}
-		}
-		if _, err := prepared[s.query].ExecContext(ctx, s.args...); err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
-// pipeline sends a whole batch to PostgreSQL in one round trip.
-func pipeline[T any](ctx context.Context, items []T, bind func(T) statement) error {
-	var queued pgx.Batch
-	for _, item := range items {
-		s := bind(item)
-		queued.Queue(s.query, s.args...)
-	}
-	return txOf(ctx).conn.Raw(func(conn any) error {
-		return conn.(*stdlib.Conn).Conn().SendBatch(ctx, &queued).Close()
-	})
 }

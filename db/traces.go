@@ -58,15 +58,16 @@ func (d *DB) CreateTraces(ctx context.Context, b TraceBatch) error {
 const insertTraces = `INSERT INTO traces (id, parent_id, tenant_id, folder_id, agent_id, caller_id,
 	operation, outcome, task_id, context_id, details, in_block) `
 
+var traceRows = newBulkInsert(insertTraces, 12, `ON CONFLICT DO NOTHING`)
+
 func (d *DB) insertTraces(ctx context.Context, traces []Trace) error {
 	if !d.IsPostgres() {
-		return batch(ctx, d, insertTraces+`VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12)
-			ON CONFLICT DO NOTHING`, traces, func(t Trace) []any {
-			return []any{
-				t.ID, t.ParentID, t.TenantID, t.FolderID, t.AgentID, t.CallerID,
-				t.Operation, t.Outcome, t.TaskID, t.ContextID, t.Details, t.InBlock,
-			}
-		})
+		values := make([]any, 0, len(traces)*traceRows.columns)
+		for _, t := range traces {
+			values = append(values, t.ID, t.ParentID, t.TenantID, t.FolderID, t.AgentID, t.CallerID,
+				t.Operation, t.Outcome, t.TaskID, t.ContextID, t.Details, t.InBlock)
+		}
+		return traceRows.run(ctx, d, values)
 	}
 	// PostgreSQL spends more on starting a statement than on its row, so each column goes as an array.
 	var ids, parentIDs []int64
