@@ -38,7 +38,7 @@ func (c *Call) Decode() (any, error) {
 // Rewritten lets go of the request as it came, as the agent may take minutes to
 // answer. Its charge now stands for what was made of it.
 func (c *Call) Rewritten() {
-	c.Request.Body = nil
+	c.Request.DropBody()
 	c.Memory.Rewriting.Release()
 }
 

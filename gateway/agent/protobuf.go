@@ -39,12 +39,14 @@ func (c *Call) RequestAsJSON(message []byte) ([]byte, error) {
 
 // AppendReplyAsJSON does the same for a gRPC agent's message.
 func (c *Call) AppendReplyAsJSON(ctx context.Context, to []byte, call wire.GRPCCall, message []byte) ([]byte, error) {
+	start := len(to)
 	to, err := call.AppendReply(to, message, func(size int, weight protobuf.Weight) error {
 		return await(ctx, &c.Memory.Rewriting, transcodingSize(size, weight))
 	})
 	if c.Memory.Rewriting.Release(); err != nil {
 		return nil, err
 	}
+	c.Request.NoteReply(call, message, to[start:])
 	return to, await(ctx, &c.Memory.Reply, 2*int64(len(to))) // It is held while its reader copies it.
 }
 

@@ -50,12 +50,18 @@ func (r *Request) FromProtobuf(data []byte, room Room) ([]byte, error) {
 		return nil, Errorf(CodeInvalidParams,
 			"The message has a value that A2A cannot carry: NaN, an infinity, a Value of no kind, or a time out of range.")
 	}
-	return append(body, '}'), nil
+	body, r.originals = append(body, '}'), new(originals)
+	r.originals.request.keep(data, body)
+	return body, nil
 }
 
 // ToProtobuf gives a reply or an event, as it was rendered for a gRPC caller, as a message
 // with its prefix. That is nil if it holds no result, as an error does not.
 func (r *Request) ToProtobuf(payload []byte) ([]byte, error) {
+	message := blank(grpcMethods10[r.Operation].reply)
+	if r.originals != nil && r.originals.reply.readInto(message, payload) {
+		return protobuf.Frame(message)
+	}
 	result := resultOf(GRPC10, payload)
 	if result == nil {
 		return nil, nil
@@ -63,7 +69,6 @@ func (r *Request) ToProtobuf(payload []byte) ([]byte, error) {
 	if err := (decoder{}).checkReplyTokens(result); err != nil {
 		return nil, err
 	}
-	message := blank(grpcMethods10[r.Operation].reply)
 	if err := protobuf.ReadJSON(result, message); err != nil {
 		return nil, fault.New(fault.AgentBadResponse, "The agent's reply has a value that gRPC cannot carry, such as "+
 			"a repeated key or text that is not Unicode. Call the agent over JSON-RPC.").Because(err)
@@ -74,16 +79,23 @@ func (r *Request) ToProtobuf(payload []byte) ([]byte, error) {
 // forwardGRPC writes a request of grpc-1.0 from its JSON.
 func (r *Request) forwardGRPC(tenant string) (Outbound, error) {
 	call := GRPCCall{GRPC10, r.Operation}
-	params := rawjson.Value(r.Body).Get("params")
-	if params == nil {
-		params = rawjson.Value("{}")
-	}
-	message, err := call.readRequest(params)
+	message, err := r.grpcMessage(call)
 	if err != nil {
 		return Outbound{}, err
 	}
 	message.ProtoReflect().Set(tenantField(message), protoreflect.ValueOfString(tenant))
 	return call.outbound(message)
+}
+
+func (r *Request) grpcMessage(call GRPCCall) (proto.Message, error) {
+	if message := blank(call.method().request); r.originals != nil && r.originals.request.readInto(message, r.Body) {
+		return message, nil
+	}
+	params := rawjson.Value(r.Body).Get("params")
+	if params == nil {
+		params = rawjson.Value("{}")
+	}
+	return call.readRequest(params)
 }
 
 func (c GRPCCall) readRequest(text []byte) (proto.Message, error) {

@@ -33,6 +33,7 @@ func FuzzGRPCRequest(f *testing.F) {
 		if r.Body, err = r.FromProtobuf(data, anyRoom); err != nil {
 			return
 		}
+		r.originals = nil
 		var sent, got a2apb.SendMessageRequest
 		_ = protobuf.Read(data, &sent)
 		out, err := r.forwardGRPC(sent.GetTenant())

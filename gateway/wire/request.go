@@ -57,6 +57,8 @@ type Request struct {
 	hasTenant   bool
 
 	statesVersion bool
+	// originals is nil unless the caller sent protobuf.
+	originals *originals
 }
 
 // NewRequest starts reading a request. Its path is the escaped part below the
