@@ -48,7 +48,7 @@ func (x *exchange) chooseEndpoint() error {
 	if translate {
 		x.translator = &wire.Translator{
 			Caller: request, Agent: dialect, Tenant: x.endpoint.Tenant,
-			NoStreaming: !a.Published.Capabilities(dialect.Version()).Streaming,
+			NoStreaming: !a.streamsIn[dialect.Version()],
 		}
 		x.Record.AgentDialect = string(dialect)
 	}

@@ -52,6 +52,8 @@ type Agent struct {
 
 	service                      *Service
 	card03, card10, combinedCard func() ([]byte, error)
+	// streamsIn says in which versions the card offers streaming.
+	streamsIn map[wire.Version]bool
 }
 
 // Endpoint is where calls in one dialect are sent.
@@ -68,11 +70,20 @@ func (s *Service) Ready(a *Agent) *Agent {
 	a.ForwardHeaders = each.Distinct(a.ForwardHeaders, http.CanonicalHeaderKey)
 	a.ConversationHeaders = each.Distinct(a.ConversationHeaders, http.CanonicalHeaderKey)
 	a.NoPush = a.whyNoPush()
+	a.streamsIn = map[wire.Version]bool{}
 	for _, endpoint := range a.Endpoints {
 		a.Dialects = append(a.Dialects, endpoint.Dialect)
+		version := endpoint.Dialect.Version()
+		a.streamsIn[version] = a.Published.Capabilities(version).Streaming
 	}
 	a.card03 = sync.OnceValues(func() ([]byte, error) { return a.serve(wire.V03) })
 	a.card10 = sync.OnceValues(func() ([]byte, error) { return a.serve(wire.V10) })
 	a.combinedCard = sync.OnceValues(a.serveCombined)
 	return a
+}
+
+// Streams reports whether the agent's card offers streaming, in the dialect that Portico's own calls use.
+func (a *Agent) Streams() bool {
+	dialect, ok := wire.Prefer(a.Dialects, wire.SendStreamingMessage)
+	return ok && a.streamsIn[dialect.Version()]
 }

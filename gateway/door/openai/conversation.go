@@ -20,12 +20,14 @@ type place struct {
 	door.Thread
 	// System stands for the instructions that the agent was last given.
 	System string `json:"system"`
+
+	// The rest is kept only for a named conversation. Any other is found by its whole history.
 	// Opening and Answer stand for the first message and the last of the history, which has Length of them.
-	Opening string `json:"opening"`
-	Answer  string `json:"answer"`
-	Length  int    `json:"length"`
+	Opening string `json:"opening,omitempty"`
+	Answer  string `json:"answer,omitempty"`
+	Length  int    `json:"length,omitempty"`
 	// Resends says that the client sent earlier turns with the last one.
-	Resends bool `json:"resends"`
+	Resends bool `json:"resends,omitempty"`
 }
 
 // conversation ties a request's history to an A2A context.
@@ -140,15 +142,14 @@ func (c *conversation) advance(ctx context.Context, next door.Thread, answer str
 		return // Without any of these the agent remembers nothing, and is given the earlier turns each time.
 	}
 	all := slices.Concat(c.earlier, c.fresh, []message{{fromAgent: true, text: answer}})
-	reached := place{
-		Thread: next, System: digestOf(message{text: c.system}), Resends: len(c.earlier) > 0,
-		Opening: digestOf(all[0]), Answer: digestOf(all[len(all)-1]), Length: len(all),
-	}
-	if c.name != "" {
-		c.Remember(ctx, c.nameKey(), reached)
-	} else {
+	reached := place{Thread: next, System: digestOf(message{text: c.system})}
+	if c.name == "" {
 		c.Remember(ctx, c.historyKey(all), reached)
+		return
 	}
+	reached.Opening, reached.Answer = digestOf(all[0]), digestOf(all[len(all)-1])
+	reached.Length, reached.Resends = len(all), len(c.earlier) > 0
+	c.Remember(ctx, c.nameKey(), reached)
 }
 
 // putBack lets the same history continue after a message that the agent never took.
