@@ -9,6 +9,7 @@ import (
 	"portico/gateway/access"
 	"portico/gateway/access/directory"
 	"portico/gateway/change"
+	"portico/gateway/grant"
 	"portico/gateway/input"
 	views "portico/web/templates/directory"
 	"portico/web/templates/grants"
@@ -26,7 +27,7 @@ func (h *Handler) memberRoutes(pages *echo.Group) {
 func (h *Handler) addMember(c echo.Context) (err error) {
 	ctx, p, key := c.Request().Context(), principal(c), folderKey(c)
 	kind, name, role := c.FormValue("kind"), input.Trim(c.FormValue("name")), c.FormValue("role")
-	if kind == views.KindGroup {
+	if kind == grant.KindGroup {
 		_, err = h.Directory.SaveGroup(ctx, p, key, "", formEdit[directory.GroupSpec](c))
 	} else {
 		_, err = h.Directory.AddMember(ctx, p, key, kind, name, directory.MemberSpec{Role: role})

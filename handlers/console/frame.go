@@ -34,7 +34,6 @@ func (h *Handler) frame(c echo.Context) (ui.Frame, error) {
 	frame := ui.Frame{
 		CSRF: identity.CSRFToken(c), Base: base, User: p.Name, SignOut: identity.SignOutPath, Tenant: p.Tenant.Name,
 		At:         address(c),
-		Account:    []ui.Link{{Label: "Account", Icon: "user", Href: base + "/account"}},
 		Navigation: navigation(p, folders, folder, base, c.Request().URL.Path),
 		Flash:      cmp.Or(h.takeFlash(c), h.groupsNotice(c)),
 	}

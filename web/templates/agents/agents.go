@@ -3,7 +3,6 @@ package agents
 
 import (
 	"context"
-	"net/url"
 	"strings"
 
 	"portico/gateway/card"
@@ -70,15 +69,8 @@ type Declared struct {
 
 // connectionURL opens the connection form, filled in from a declared scheme.
 func (d Declared) connectionURL(ctx context.Context, scheme card.Scheme) string {
-	query := url.Values{}
-	for name, value := range map[string]string{
-		"kind": connectionKinds[scheme.Kind].kind, "name": d.Name, "serviceUrl": d.Origin, "relayId": d.RelayID,
-		"keyIn": scheme.In, "keyName": scheme.Parameter, "tokenUrl": scheme.TokenURL, "authorizationUrl": scheme.AuthorizationURL,
-		"scopes": strings.Join(scheme.Scopes, " "),
-	} {
-		if value != "" {
-			query.Set(name, value)
-		}
-	}
-	return ui.FolderURL(ctx, "connections", "new") + "?" + query.Encode()
+	return ui.Address{Path: ui.FolderURL(ctx, "connections", "new")}.With(
+		"kind", connectionKinds[scheme.Kind].kind, "name", d.Name, "serviceUrl", d.Origin, "relayId", d.RelayID,
+		"keyIn", scheme.In, "keyName", scheme.Parameter, "tokenUrl", scheme.TokenURL,
+		"authorizationUrl", scheme.AuthorizationURL, "scopes", strings.Join(scheme.Scopes, " "))
 }

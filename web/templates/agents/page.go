@@ -62,10 +62,7 @@ func credentialSummary(agent registry.Agent) string {
 	for _, header := range agent.Headers {
 		parts = append(parts, header.Name+" header")
 	}
-	if len(parts) == 0 {
-		return "None"
-	}
-	return strings.Join(parts, ", ")
+	return cmp.Or(strings.Join(parts, ", "), "None")
 }
 
 var sourceLabels = map[string]string{

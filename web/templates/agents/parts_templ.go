@@ -197,8 +197,8 @@ func menuItems(agent registry.Agent, rights Rights) templ.Component {
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
-			templ_7745c5c3_Err = ui.MenuItem(ui.Action{Label: "Delete", Icon: "trash", Kind: ui.Destructive, Post: pageURL(ctx, agent.Slug, "delete"),
-				Confirm: "The URL of " + agent.Name + " stops working, and its headers and user configurations are erased. Its traces stay."}.Guarded(agent.Listed())).Render(ctx, templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = ui.MenuItem(ui.DeleteAction(pageURL(ctx, agent.Slug), agent.Listed(), "The URL of "+agent.Name+
+				" stops working, and its headers and user configurations are erased. Its traces stay.")).Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}

@@ -93,8 +93,6 @@ func testAction(ctx context.Context, c alert.Channel) ui.Action {
 }
 
 func deleteAction(ctx context.Context, c alert.Channel) ui.Action {
-	return ui.Action{
-		Label: "Delete", Icon: "trash", Kind: ui.Destructive, Post: channelURL(ctx, c.ID, "delete"),
-		Confirm: c.Name + " gets no more alerts, not even those that wait to be delivered.",
-	}.Guarded(c)
+	consequences := c.Name + " gets no more alerts, not even those that wait to be delivered."
+	return ui.DeleteAction(channelURL(ctx, c.ID), c, consequences)
 }

@@ -59,14 +59,6 @@ func (l Listing) facets() []catalog.Facet {
 	return append([]catalog.Facet{{Label: label, Count: l.Total}}, l.Labels...)
 }
 
-func (p Profile) settingsURL(ctx context.Context) string {
-	kind := "agents"
-	if p.Address.Hosted {
-		kind = "hosted-agents"
-	}
-	return ui.URL(ctx, "folders", p.Address.FolderKey, kind, p.Address.Agent)
-}
-
 // hasOwnSkills does not count a hosted agent's one skill, which repeats its name and description.
 func (p Profile) hasOwnSkills() bool { return !p.Address.Hosted && len(p.Skills) > 0 }
 

@@ -184,7 +184,7 @@ func actions(p Profile) templ.Component {
 			}
 		}
 		if p.SeesSettings {
-			templ_7745c5c3_Err = ui.Button(ui.Action{Label: "Open in its folder", Icon: "folder", Href: p.settingsURL(ctx)}).Render(ctx, templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = ui.Button(ui.Action{Label: "Open in its folder", Icon: "folder", Href: grants.AgentURL(ui.URL(ctx), p.Address)}).Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}

@@ -420,6 +420,7 @@ func audienceOfNew(f ConnectionForm) templ.Component {
 	})
 }
 
+// relayField keeps a relay that is no longer offered, so that saving the form does not quietly move the connection.
 func relayField(name, label, chosen string, relays []relay.Offer) templ.Component {
 	return templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 		templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
@@ -437,28 +438,13 @@ func relayField(name, label, chosen string, relays []relay.Offer) templ.Componen
 		}
 		ctx = templ.InitializeContext(ctx)
 		ctx = templ.ClearChildren(ctx)
-		if len(relays) > 0 || chosen != "" {
-			templ_7745c5c3_Err = ui.Select(ui.Field{Name: name, Label: label, Value: chosen}, relayOptions(chosen, relays)).Render(ctx, templ_7745c5c3_Buffer)
-			if templ_7745c5c3_Err != nil {
-				return templ_7745c5c3_Err
-			}
+		const gone = "Through a relay that no longer serves this folder"
+		templ_7745c5c3_Err = ui.RelaySelect(ui.Field{Name: name, Label: label, Value: chosen}, relays, gone).Render(ctx, templ_7745c5c3_Buffer)
+		if templ_7745c5c3_Err != nil {
+			return templ_7745c5c3_Err
 		}
 		return nil
 	})
-}
-
-// relayOptions keeps a relay that is no longer offered, so that saving the form
-// does not quietly move the connection.
-func relayOptions(chosen string, relays []relay.Offer) []ui.Option {
-	options, listed := []ui.Option{{Label: "Directly"}}, chosen == ""
-	for _, r := range relays {
-		options = append(options, ui.Option{Value: r.ID, Label: "Through the relay " + r.Name})
-		listed = listed || r.ID == chosen
-	}
-	if !listed {
-		options = append(options, ui.Option{Value: chosen, Label: "Through a relay that no longer serves this folder"})
-	}
-	return options
 }
 
 func tlsFields(f ConnectionForm) templ.Component {
@@ -528,7 +514,7 @@ func upload(field, what string) templ.Component {
 		var templ_7745c5c3_Var16 string
 		templ_7745c5c3_Var16, templ_7745c5c3_Err = templ.JoinStringErrs(what)
 		if templ_7745c5c3_Err != nil {
-			return templ.Error{Err: templ_7745c5c3_Err, FileName: `credentials/connection_form.templ`, Line: 165, Col: 20}
+			return templ.Error{Err: templ_7745c5c3_Err, FileName: `credentials/connection_form.templ`, Line: 151, Col: 20}
 		}
 		_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var16))
 		if templ_7745c5c3_Err != nil {
@@ -541,7 +527,7 @@ func upload(field, what string) templ.Component {
 		var templ_7745c5c3_Var17 string
 		templ_7745c5c3_Var17, templ_7745c5c3_Err = templruntime.NewAttributeExpression(field).Resolve(ctx)
 		if templ_7745c5c3_Err != nil {
-			return templ.Error{Err: templ_7745c5c3_Err, FileName: `credentials/connection_form.templ`, Line: 166, Col: 40}
+			return templ.Error{Err: templ_7745c5c3_Err, FileName: `credentials/connection_form.templ`, Line: 152, Col: 40}
 		}
 		_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ_7745c5c3_Var17)
 		if templ_7745c5c3_Err != nil {

@@ -33,19 +33,8 @@ func formHead(ctx context.Context, listLabel, list, title string) ui.Head {
 	return ui.Head{Title: title, Narrow: true, Crumbs: []ui.Link{{Label: listLabel, Href: adminURL(ctx, list)}}}
 }
 
-func addAction(label, href string) ui.Action {
-	return ui.Action{Label: label, Icon: "plus", Kind: ui.Primary, Href: href}
-}
-
 func editAction(ctx context.Context, list, handle string) ui.Action {
 	return ui.Action{Label: "Edit", Icon: "edit", Href: adminURL(ctx, list, handle, "edit")}
-}
-
-func deleteAction(ctx context.Context, list, handle string, object any, consequences string) ui.Action {
-	return ui.Action{
-		Label: "Delete", Icon: "trash", Kind: ui.Destructive, Post: adminURL(ctx, list, handle, "delete"),
-		Confirm: consequences,
-	}.Guarded(object)
 }
 
 // narrowed reports whether an empty list may be so for a search, or for being a later page.

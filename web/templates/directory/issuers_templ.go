@@ -66,22 +66,22 @@ func Issuers(issuers []directory.Issuer, next string) templ.Component {
 					}
 					ctx = templ.InitializeContext(ctx)
 					for _, issuer := range issuers {
-						templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 1, "<tr><td>")
+						templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 1, "<tr>")
 						if templ_7745c5c3_Err != nil {
 							return templ_7745c5c3_Err
 						}
-						templ_7745c5c3_Err = ui.Subject(issuer.URL, adminURL(ctx, "issuers", issuer.ID, "edit"), "").Render(ctx, templ_7745c5c3_Buffer)
+						templ_7745c5c3_Err = ui.SubjectCell(issuer.URL, adminURL(ctx, "issuers", issuer.ID, "edit"), "").Render(ctx, templ_7745c5c3_Buffer)
 						if templ_7745c5c3_Err != nil {
 							return templ_7745c5c3_Err
 						}
-						templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 2, "</td><td class=\"mono\">")
+						templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 2, "<td class=\"mono\">")
 						if templ_7745c5c3_Err != nil {
 							return templ_7745c5c3_Err
 						}
 						var templ_7745c5c3_Var4 string
 						templ_7745c5c3_Var4, templ_7745c5c3_Err = templ.JoinStringErrs(issuer.Audience)
 						if templ_7745c5c3_Err != nil {
-							return templ.Error{Err: templ_7745c5c3_Err, FileName: `directory/issuers.templ`, Line: 26, Col: 40}
+							return templ.Error{Err: templ_7745c5c3_Err, FileName: `directory/issuers.templ`, Line: 24, Col: 40}
 						}
 						_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var4))
 						if templ_7745c5c3_Err != nil {
@@ -94,7 +94,7 @@ func Issuers(issuers []directory.Issuer, next string) templ.Component {
 						var templ_7745c5c3_Var5 string
 						templ_7745c5c3_Var5, templ_7745c5c3_Err = templ.JoinStringErrs(issuer.GroupsClaim)
 						if templ_7745c5c3_Err != nil {
-							return templ.Error{Err: templ_7745c5c3_Err, FileName: `directory/issuers.templ`, Line: 27, Col: 43}
+							return templ.Error{Err: templ_7745c5c3_Err, FileName: `directory/issuers.templ`, Line: 25, Col: 43}
 						}
 						_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var5))
 						if templ_7745c5c3_Err != nil {
@@ -104,7 +104,7 @@ func Issuers(issuers []directory.Issuer, next string) templ.Component {
 						if templ_7745c5c3_Err != nil {
 							return templ_7745c5c3_Err
 						}
-						templ_7745c5c3_Err = rowMenu(issuer.URL, editAction(ctx, "issuers", issuer.ID), deleteAction(ctx, "issuers", issuer.ID, issuer,
+						templ_7745c5c3_Err = ui.MenuCell(issuer.URL, editAction(ctx, "issuers", issuer.ID), ui.DeleteAction(adminURL(ctx, "issuers", issuer.ID), issuer,
 							"Tokens for "+issuer.Audience+" are refused from the next call, and their open streams end.")).Render(ctx, templ_7745c5c3_Buffer)
 						if templ_7745c5c3_Err != nil {
 							return templ_7745c5c3_Err
@@ -133,7 +133,7 @@ func Issuers(issuers []directory.Issuer, next string) templ.Component {
 		})
 		templ_7745c5c3_Err = ui.Page(ui.Head{
 			Title: "Trusted issuers", Description: "A2A callers may send a JWT from one of these in place of a Portico token. It has the a2a scope only.",
-			Actions: ui.Button(addAction("Add issuer", adminURL(ctx, "issuers", "new"))),
+			Actions: ui.Button(ui.AddAction("Add issuer", adminURL(ctx, "issuers", "new"))),
 		}).Render(templ.WithChildren(ctx, templ_7745c5c3_Var2), templ_7745c5c3_Buffer)
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err

@@ -104,7 +104,7 @@ func groupsCard(groups access.Groups, renew ui.Action) templ.Component {
 								}()
 							}
 							ctx = templ.InitializeContext(ctx)
-							templ_7745c5c3_Err = badges(groups.Names).Render(ctx, templ_7745c5c3_Buffer)
+							templ_7745c5c3_Err = ui.Badges(groups.Names).Render(ctx, templ_7745c5c3_Buffer)
 							if templ_7745c5c3_Err != nil {
 								return templ_7745c5c3_Err
 							}
@@ -160,7 +160,7 @@ func groupsCard(groups access.Groups, renew ui.Action) templ.Component {
 								}()
 							}
 							ctx = templ.InitializeContext(ctx)
-							templ_7745c5c3_Err = badges(groups.Lapsed).Render(ctx, templ_7745c5c3_Buffer)
+							templ_7745c5c3_Err = ui.Badges(groups.Lapsed).Render(ctx, templ_7745c5c3_Buffer)
 							if templ_7745c5c3_Err != nil {
 								return templ_7745c5c3_Err
 							}

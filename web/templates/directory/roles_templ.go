@@ -118,12 +118,12 @@ func Roles(roles []directory.Role, next string) templ.Component {
 						return templ_7745c5c3_Err
 					}
 					if role.BuiltIn {
-						templ_7745c5c3_Err = rowMenu(role.Name).Render(ctx, templ_7745c5c3_Buffer)
+						templ_7745c5c3_Err = ui.MenuCell(role.Name).Render(ctx, templ_7745c5c3_Buffer)
 						if templ_7745c5c3_Err != nil {
 							return templ_7745c5c3_Err
 						}
 					} else {
-						templ_7745c5c3_Err = rowMenu(role.Name, editAction(ctx, "roles", role.Name), deleteAction(ctx, "roles", role.Name, role, role.Name+" is deleted. Nobody has it.")).Render(ctx, templ_7745c5c3_Buffer)
+						templ_7745c5c3_Err = ui.MenuCell(role.Name, editAction(ctx, "roles", role.Name), ui.DeleteAction(adminURL(ctx, "roles", role.Name), role, role.Name+" is deleted. Nobody has it.")).Render(ctx, templ_7745c5c3_Buffer)
 						if templ_7745c5c3_Err != nil {
 							return templ_7745c5c3_Err
 						}
@@ -147,7 +147,7 @@ func Roles(roles []directory.Role, next string) templ.Component {
 		})
 		templ_7745c5c3_Err = ui.Page(ui.Head{
 			Title: "Roles", Description: "A role is a set of permissions, given to a member in one folder.",
-			Actions: ui.Button(addAction("Add role", adminURL(ctx, "roles", "new"))),
+			Actions: ui.Button(ui.AddAction("Add role", adminURL(ctx, "roles", "new"))),
 		}).Render(templ.WithChildren(ctx, templ_7745c5c3_Var2), templ_7745c5c3_Buffer)
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err

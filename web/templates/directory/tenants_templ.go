@@ -59,39 +59,31 @@ func Tenants(site access.Site, tenants []access.Tenant, next string) templ.Compo
 				}
 				ctx = templ.InitializeContext(ctx)
 				for _, tenant := range tenants {
-					templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 1, "<tr><td>")
+					templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 1, "<tr>")
 					if templ_7745c5c3_Err != nil {
 						return templ_7745c5c3_Err
 					}
-					templ_7745c5c3_Err = ui.Subject(tenant.Name, site.ConsolePath(tenant.Name, ""), site.PublicURL+site.TenantPath(tenant.Name)).Render(ctx, templ_7745c5c3_Buffer)
+					templ_7745c5c3_Err = ui.SubjectCell(tenant.Name, site.ConsolePath(tenant.Name, ""), site.PublicURL+site.TenantPath(tenant.Name)).Render(ctx, templ_7745c5c3_Buffer)
 					if templ_7745c5c3_Err != nil {
 						return templ_7745c5c3_Err
 					}
-					templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 2, "</td><td>")
-					if templ_7745c5c3_Err != nil {
-						return templ_7745c5c3_Err
-					}
-					templ_7745c5c3_Err = ui.Time(tenant.CreatedAt.Time).Render(ctx, templ_7745c5c3_Buffer)
-					if templ_7745c5c3_Err != nil {
-						return templ_7745c5c3_Err
-					}
-					templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 3, "</td>")
+					templ_7745c5c3_Err = ui.TimeCell(tenant.CreatedAt.Time).Render(ctx, templ_7745c5c3_Buffer)
 					if templ_7745c5c3_Err != nil {
 						return templ_7745c5c3_Err
 					}
 					if tenant.Name == access.DefaultTenant {
-						templ_7745c5c3_Err = rowMenu(tenant.Name).Render(ctx, templ_7745c5c3_Buffer)
+						templ_7745c5c3_Err = ui.MenuCell(tenant.Name).Render(ctx, templ_7745c5c3_Buffer)
 						if templ_7745c5c3_Err != nil {
 							return templ_7745c5c3_Err
 						}
 					} else {
-						templ_7745c5c3_Err = rowMenu(tenant.Name, editAction(ctx, "tenants", tenant.Name), deleteAction(ctx, "tenants", tenant.Name, tenant,
+						templ_7745c5c3_Err = ui.MenuCell(tenant.Name, editAction(ctx, "tenants", tenant.Name), ui.DeleteAction(adminURL(ctx, "tenants", tenant.Name), tenant,
 							tenant.Name+" is deleted. Its apps, roles, issuers and tokens go too.")).Render(ctx, templ_7745c5c3_Buffer)
 						if templ_7745c5c3_Err != nil {
 							return templ_7745c5c3_Err
 						}
 					}
-					templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 4, "</tr>")
+					templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 2, "</tr>")
 					if templ_7745c5c3_Err != nil {
 						return templ_7745c5c3_Err
 					}
@@ -110,7 +102,7 @@ func Tenants(site access.Site, tenants []access.Tenant, next string) templ.Compo
 		})
 		templ_7745c5c3_Err = ui.Page(ui.Head{
 			Title: "Tenants", Description: "Each tenant has its own folders, apps, roles and tokens. Only users' accounts are shared.",
-			Actions: ui.Button(addAction("Add tenant", adminURL(ctx, "tenants", "new"))),
+			Actions: ui.Button(ui.AddAction("Add tenant", adminURL(ctx, "tenants", "new"))),
 		}).Render(templ.WithChildren(ctx, templ_7745c5c3_Var2), templ_7745c5c3_Buffer)
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
@@ -155,7 +147,7 @@ func TenantForm(tenant access.Tenant) templ.Component {
 					return templ_7745c5c3_Err
 				}
 			}
-			templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 5, " ")
+			templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 3, " ")
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}

@@ -43,7 +43,8 @@ type Inbox struct {
 	Listed change.List[grant.Request]
 }
 
-func agentURL(base string, at pipeline.Address) string {
+// AgentURL is the path of an agent of either kind, given the console's.
+func AgentURL(base string, at pipeline.Address) string {
 	if at.Hosted {
 		return ui.Join(base, "folders", at.FolderKey, "hosted-agents", at.Agent)
 	}
@@ -51,25 +52,12 @@ func agentURL(base string, at pipeline.Address) string {
 }
 
 // AccessURL is the path of an agent's Access tab, given the console's.
-func AccessURL(base string, at pipeline.Address) string { return agentURL(base, at) + "/access" }
-
-var kindLabels = map[string]string{access.KindUser: "User", access.KindApp: "App", grant.KindGroup: "Group"}
+func AccessURL(base string, at pipeline.Address) string { return AgentURL(base, at) + "/access" }
 
 var lifetimes = []ui.Option{
 	{Value: "0", Label: "Until it is removed"}, {Value: "1", Label: "1 day"}, {Value: "7", Label: "7 days"},
 	{Value: "30", Label: "30 days"}, {Value: "90", Label: "90 days"}, {Value: "365", Label: "1 year"},
 }
-
-func (a AgentAccess) kinds() (options []ui.Option) {
-	for _, kind := range []string{access.KindUser, access.KindApp, grant.KindGroup} {
-		if kind != grant.KindGroup || len(a.Issuers) > 0 {
-			options = append(options, ui.Option{Value: kind, Label: kindLabels[kind]})
-		}
-	}
-	return options
-}
-
-func issuerOption(issuer string) ui.Option { return ui.Option{Value: issuer, Label: issuer} }
 
 func (i Inbox) tabs(page string) []ui.Link {
 	return []ui.Link{

@@ -2,8 +2,6 @@
 package guardrails
 
 import (
-	"strconv"
-
 	"portico/gateway/credential"
 	"portico/gateway/guardrail"
 	"portico/gateway/guardrail/detect"
@@ -81,20 +79,6 @@ func chosenEntities(rule guardrail.Rule) []string {
 		return detect.PIIEntities()
 	}
 	return rule.Entities
-}
-
-func modelOf(rule guardrail.Rule) guardrail.JudgeModel {
-	if rule.Model == nil {
-		return guardrail.JudgeModel{}
-	}
-	return *rule.Model
-}
-
-func timeout(rule guardrail.Rule) string {
-	if rule.TimeoutSeconds == 0 {
-		return ""
-	}
-	return strconv.Itoa(rule.TimeoutSeconds)
 }
 
 // connectionOptions keeps a connection that the editor cannot see, so that saving does not drop it.

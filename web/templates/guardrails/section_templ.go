@@ -123,11 +123,10 @@ func relayChoice(name, current string) templ.Component {
 		}
 		ctx = templ.InitializeContext(ctx)
 		ctx = templ.ClearChildren(ctx)
-		if options := relayOptions(ctx, current); len(options) > 1 {
-			templ_7745c5c3_Err = ui.Select(ui.Field{Name: name, Label: "Reach it", Value: current}, options).Render(ctx, templ_7745c5c3_Buffer)
-			if templ_7745c5c3_Err != nil {
-				return templ_7745c5c3_Err
-			}
+		around, _ := surroundingsOf(ctx)
+		templ_7745c5c3_Err = ui.RelaySelect(ui.Field{Name: name, Label: "Reach it", Value: current}, around.Relays, "The current relay").Render(ctx, templ_7745c5c3_Buffer)
+		if templ_7745c5c3_Err != nil {
+			return templ_7745c5c3_Err
 		}
 		return nil
 	})
@@ -373,7 +372,9 @@ func row(prefix string, rule guardrail.Rule, offers []credential.Offer) templ.Co
 				}()
 			}
 			ctx = templ.InitializeContext(ctx)
-			templ_7745c5c3_Err = ui.Text(ui.Field{Name: prefix + ".timeoutSeconds", Label: "Timeout in seconds", Type: "number", Value: timeout(rule), Placeholder: "10", Optional: true}).Render(ctx, templ_7745c5c3_Buffer)
+			timeout := ui.NumberField(prefix+".timeoutSeconds", "Timeout in seconds", rule.TimeoutSeconds, "")
+			timeout.Placeholder = "10"
+			templ_7745c5c3_Err = ui.Text(timeout).Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
@@ -434,7 +435,7 @@ func judgeFields(prefix string, rule guardrail.Rule, offers []credential.Offer) 
 		}
 		ctx = templ.InitializeContext(ctx)
 		ctx = templ.ClearChildren(ctx)
-		model := modelOf(rule)
+		model := cmp.Or(rule.Model, &guardrail.JudgeModel{})
 		templ_7745c5c3_Err = ui.Select(ui.Field{Name: prefix + ".preset", Label: "Preset", Value: rule.Preset}, presets).Render(ctx, templ_7745c5c3_Buffer)
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err

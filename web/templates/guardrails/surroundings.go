@@ -59,15 +59,6 @@ func summary(ctx context.Context) string {
 	return "None"
 }
 
-func relayOptions(ctx context.Context, current string) []ui.Option {
-	around, _ := surroundingsOf(ctx)
-	options := []ui.Option{{Label: "Directly"}}
-	for _, offer := range around.Relays {
-		options = append(options, ui.Option{Value: offer.ID, Label: "Through the relay " + offer.Name})
-	}
-	return ui.Keeping(options, current, "The current relay")
-}
-
 func labelOf(options []ui.Option, value string) string {
 	for _, option := range options {
 		if option.Value == value {

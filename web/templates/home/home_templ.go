@@ -58,7 +58,7 @@ func NoFolder() templ.Component {
 					}()
 				}
 				ctx = templ.InitializeContext(ctx)
-				templ_7745c5c3_Err = ui.Button(ui.Action{Label: "Create a folder", Icon: "plus", Kind: ui.Primary, Href: ui.URL(ctx, "admin", "folders", "new")}).Render(ctx, templ_7745c5c3_Buffer)
+				templ_7745c5c3_Err = ui.Button(ui.AddAction("Create a folder", ui.URL(ctx, "admin", "folders", "new"))).Render(ctx, templ_7745c5c3_Buffer)
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}

@@ -278,7 +278,7 @@ func definition(d hosted.Definition) templ.Component {
 				}
 				return nil
 			})
-			templ_7745c5c3_Err = ui.Fold(ui.Folded{Title: "Tools", Summary: toolList(d.Tools)}).Render(templ.WithChildren(ctx, templ_7745c5c3_Var13), templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = ui.Fold(ui.Folded{Title: "Tools", Summary: strings.Join(toolNames(d.Tools), " · ")}).Render(templ.WithChildren(ctx, templ_7745c5c3_Var13), templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
@@ -317,22 +317,22 @@ func toolTable(tools []hosted.Tool) templ.Component {
 			}
 			ctx = templ.InitializeContext(ctx)
 			for _, tool := range tools {
-				templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 13, "<tr><td>")
+				templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 13, "<tr>")
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
 				if tool.HostedAgent != "" {
-					templ_7745c5c3_Err = ui.Subject(tool.Name, toolURL(ctx, tool), "Hosted agent").Render(ctx, templ_7745c5c3_Buffer)
+					templ_7745c5c3_Err = ui.SubjectCell(tool.Name, toolURL(ctx, tool), "Hosted agent").Render(ctx, templ_7745c5c3_Buffer)
 					if templ_7745c5c3_Err != nil {
 						return templ_7745c5c3_Err
 					}
 				} else {
-					templ_7745c5c3_Err = ui.Subject(tool.Name, toolURL(ctx, tool), "Remote agent "+tool.Agent).Render(ctx, templ_7745c5c3_Buffer)
+					templ_7745c5c3_Err = ui.SubjectCell(tool.Name, toolURL(ctx, tool), "Remote agent "+tool.Agent).Render(ctx, templ_7745c5c3_Buffer)
 					if templ_7745c5c3_Err != nil {
 						return templ_7745c5c3_Err
 					}
 				}
-				templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 14, "</td><td>")
+				templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 14, "<td>")
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
@@ -359,7 +359,7 @@ func toolTable(tools []hosted.Tool) templ.Component {
 					var templ_7745c5c3_Var16 string
 					templ_7745c5c3_Var16, templ_7745c5c3_Err = templ.JoinStringErrs(localNames(mapping))
 					if templ_7745c5c3_Err != nil {
-						return templ.Error{Err: templ_7745c5c3_Err, FileName: `hostedagents/definition.templ`, Line: 71, Col: 27}
+						return templ.Error{Err: templ_7745c5c3_Err, FileName: `hostedagents/definition.templ`, Line: 69, Col: 27}
 					}
 					_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var16))
 					if templ_7745c5c3_Err != nil {
@@ -421,8 +421,8 @@ func firstLine(instructions string) string {
 	return cmp.Or(line, "None")
 }
 
-func toolList(tools []hosted.Tool) string {
-	return strings.Join(each.Map(tools, func(tool hosted.Tool) string { return tool.Name }), " · ")
+func toolNames(tools []hosted.Tool) []string {
+	return each.Map(tools, func(tool hosted.Tool) string { return tool.Name })
 }
 
 var _ = templruntime.GeneratedTemplate

@@ -66,14 +66,6 @@ func (e Editor) connectionOptions() []ui.Option {
 	return ui.Keeping(options, e.Draft.Model.ConnectionID, "The current connection"+gone)
 }
 
-func (e Editor) relayOptions() []ui.Option {
-	options := []ui.Option{{Label: "Directly"}}
-	for _, offer := range e.Relays {
-		options = append(options, ui.Option{Value: offer.ID, Label: "Through the relay " + offer.Name})
-	}
-	return ui.Keeping(options, e.Draft.Model.RelayID, "The current relay"+gone)
-}
-
 func (e Editor) elsewhere(folderName string) string {
 	if folderName == e.Folder.Name {
 		return ""

@@ -73,13 +73,8 @@ func modelSection(e Editor) templ.Component {
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
-			if options := e.relayOptions(); len(options) > 1 {
-				templ_7745c5c3_Err = ui.Select(ui.Field{Name: "model.relayId", Label: "Reach it", Value: e.Draft.Model.RelayID}, options).Render(ctx, templ_7745c5c3_Buffer)
-				if templ_7745c5c3_Err != nil {
-					return templ_7745c5c3_Err
-				}
-			}
-			templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 1, " ")
+			templ_7745c5c3_Err = ui.RelaySelect(ui.Field{Name: "model.relayId", Label: "Reach it", Value: e.Draft.Model.RelayID},
+				e.Relays, "The current relay"+gone).Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}

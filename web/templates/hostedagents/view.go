@@ -44,10 +44,8 @@ func crumbs(ctx context.Context, more ...ui.Link) []ui.Link {
 }
 
 func deleteAction(ctx context.Context, agent hosted.Agent) ui.Action {
-	return ui.Action{
-		Label: "Delete", Icon: "trash", Kind: ui.Destructive, Post: agentURL(ctx, agent.ReleaseID, "delete"),
-		Confirm: fmt.Sprintf("The URL of %s stops working, and its deployments and conversations are erased.", agent.Name),
-	}.Guarded(agent.Summary)
+	return ui.DeleteAction(agentURL(ctx, agent.ReleaseID), agent.Summary,
+		"The URL of "+agent.Name+" stops working, and its deployments and conversations are erased.")
 }
 
 func rollBackAction(ctx context.Context, releaseID string, number int) ui.Action {

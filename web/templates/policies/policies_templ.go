@@ -16,7 +16,6 @@ import (
 	"portico/web/templates/guardrails"
 	"portico/web/templates/statuses"
 	"portico/web/templates/ui"
-	"strconv"
 )
 
 // Form is what the page of a tenant's policy shows.
@@ -31,11 +30,11 @@ type Form struct {
 	SingleSignOn bool
 }
 
-func (f Form) days() string {
-	if f.MaxTokenDays == 0 {
-		return ""
-	}
-	return strconv.Itoa(f.MaxTokenDays)
+func (f Form) tokenDaysField() ui.Field {
+	field := ui.NumberField("maxTokenDays", "Longest life of a token, in days", f.MaxTokenDays,
+		"It also holds for connected clients. Existing tokens that would last longer get this many days from today.")
+	field.Placeholder = "No cap"
+	return field
 }
 
 func (f Form) passwordHint() string {
@@ -105,11 +104,7 @@ func Tenant(f Form) templ.Component {
 						}()
 					}
 					ctx = templ.InitializeContext(ctx)
-					templ_7745c5c3_Err = ui.Text(ui.Field{
-						Name: "maxTokenDays", Label: "Longest life of a token, in days", Type: "number", Value: f.days(),
-						Optional: true, Placeholder: "No cap",
-						Hint: "It also holds for connected clients. Existing tokens that would last longer get this many days from today.",
-					}).Render(ctx, templ_7745c5c3_Buffer)
+					templ_7745c5c3_Err = ui.Text(f.tokenDaysField()).Render(ctx, templ_7745c5c3_Buffer)
 					if templ_7745c5c3_Err != nil {
 						return templ_7745c5c3_Err
 					}
@@ -247,7 +242,7 @@ func Folder(folder policy.Folder, rules []guardrail.Rule, status []guardrail.Jud
 					var templ_7745c5c3_Var9 string
 					templ_7745c5c3_Var9, templ_7745c5c3_Err = templ.JoinStringErrs(pushNote)
 					if templ_7745c5c3_Err != nil {
-						return templ.Error{Err: templ_7745c5c3_Err, FileName: `policies/policies.templ`, Line: 81, Col: 30}
+						return templ.Error{Err: templ_7745c5c3_Err, FileName: `policies/policies.templ`, Line: 76, Col: 30}
 					}
 					_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var9))
 					if templ_7745c5c3_Err != nil {

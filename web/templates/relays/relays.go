@@ -36,10 +36,7 @@ func rotateAction(ctx context.Context, r relay.Relay) ui.Action {
 }
 
 func deleteAction(ctx context.Context, r relay.Relay) ui.Action {
-	return ui.Action{
-		Label: "Delete", Icon: "trash", Kind: ui.Destructive, Post: pageURL(ctx, r.ID, "delete"),
-		Confirm: fmt.Sprintf("Every client of %s is disconnected at once.", r.Name),
-	}.Guarded(r)
+	return ui.DeleteAction(pageURL(ctx, r.ID), r, "Every client of "+r.Name+" is disconnected at once.")
 }
 
 // refusals gathers what any client of the relay has refused.

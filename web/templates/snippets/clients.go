@@ -1,5 +1,7 @@
 package snippets
 
+import "portico/gateway/each"
+
 // Target is an agent as MCP and chat clients name it.
 type Target struct {
 	// ID is its catalogue id.
@@ -48,9 +50,5 @@ var clients = []client{
 }
 
 func clientNames() []string {
-	names := make([]string, len(clients))
-	for i, each := range clients {
-		names[i] = each.name
-	}
-	return names
+	return each.Map(clients, func(c client) string { return c.name })
 }

@@ -8,6 +8,7 @@ import (
 
 	"github.com/a-h/templ"
 
+	"portico/gateway/each"
 	"portico/gateway/wire"
 	"portico/web/templates/ui"
 )
@@ -17,8 +18,10 @@ var files embed.FS
 
 var templates = template.Must(template.ParseFS(files, "*.tmpl", "recipes/*.tmpl", "clients/*.tmpl"))
 
-// languages pairs each tab with its template.
-var languages = []struct{ name, file string }{
+// language pairs a tab with its template.
+type language struct{ name, file string }
+
+var languages = []language{
 	{"curl", "curl.tmpl"}, {"Python", "python.tmpl"}, {"JavaScript", "javascript.tmpl"}, {"Go", "go.tmpl"},
 }
 
@@ -62,9 +65,5 @@ func code(label, file string, values any) templ.Component {
 }
 
 func languageNames() []string {
-	names := make([]string, len(languages))
-	for i, language := range languages {
-		names[i] = language.name
-	}
-	return names
+	return each.Map(languages, func(l language) string { return l.name })
 }

@@ -70,13 +70,7 @@ func (w *waterfall) addChildren(children []trace.Trace, start time.Time, depth i
 }
 
 // tokensOf is empty unless a model has counted tokens for the call or for any below it.
-func tokensOf(t trace.Trace) string {
-	input, output := sumTokens(t)
-	if input+output == 0 {
-		return ""
-	}
-	return fmt.Sprintf("%d in, %d out", input, output)
-}
+func tokensOf(t trace.Trace) string { return describeTokens(sumTokens(t)) }
 
 func sumTokens(t trace.Trace) (input, output int) {
 	input, output = t.InputTokens, t.OutputTokens

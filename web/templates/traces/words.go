@@ -34,13 +34,6 @@ func outcomeOptions() []ui.Option {
 	return options
 }
 
-func operationOptions() (options []ui.Option) {
-	for _, operation := range trace.Operations {
-		options = append(options, ui.Option{Value: operation, Label: operation})
-	}
-	return options
-}
-
 func agentOf(t trace.Trace) string     { return cmp.Or(t.AgentName, t.Agent, "Unknown agent") }
 func callerOf(t trace.Trace) string    { return cmp.Or(t.Caller, "Not authenticated") }
 func operationOf(t trace.Trace) string { return cmp.Or(t.Operation, "Request") }
@@ -121,9 +114,10 @@ func failedTools(t trace.Trace) string {
 	return english.Plural(t.FailedToolCalls, "tool call", "") + " failed"
 }
 
-func judgeTokens(t trace.Trace) string {
-	if t.JudgeInputTokens+t.JudgeOutputTokens == 0 {
+// describeTokens is empty if none were counted.
+func describeTokens(input, output int) string {
+	if input+output == 0 {
 		return ""
 	}
-	return fmt.Sprintf("%d in, %d out", t.JudgeInputTokens, t.JudgeOutputTokens)
+	return fmt.Sprintf("%d in, %d out", input, output)
 }

@@ -43,6 +43,17 @@ type Action struct {
 	Attrs templ.Attributes
 }
 
+// AddAction is a list's main button, which leads to a form.
+func AddAction(label, href string) Action {
+	return Action{Label: label, Icon: "plus", Kind: Primary, Href: href}
+}
+
+// DeleteAction deletes the object that has the URL, once its consequences are confirmed.
+func DeleteAction(url string, object any, consequences string) Action {
+	action := Action{Label: "Delete", Icon: "trash", Kind: Destructive, Post: url + "/delete", Confirm: consequences}
+	return action.Guarded(object)
+}
+
 func (a Action) attributes() templ.Attributes {
 	attrs := templ.Attributes{"disabled": a.Disabled}
 	if a.Post != "" {

@@ -10,6 +10,7 @@ import (
 
 	"github.com/a-h/templ"
 
+	"portico/gateway/each"
 	"portico/gateway/input"
 )
 
@@ -57,6 +58,11 @@ type Option struct {
 	Label    string
 	Hint     string
 	Disabled bool
+}
+
+// Options are choices that are labelled with their values.
+func Options[T ~string](values []T) []Option {
+	return each.Map(values, func(value T) Option { return Option{Value: string(value), Label: string(value)} })
 }
 
 // Keeping adds a stored choice that is not on offer, so that saving does not drop it unseen.

@@ -9,8 +9,6 @@ package ui
 import "github.com/a-h/templ"
 import templruntime "github.com/a-h/templ/runtime"
 
-import "slices"
-
 // FilterSelect is a [Select] whose first option selects all. A value that came
 // in the address is offered too, so that the bar shows what is in force.
 func FilterSelect(field Field, all string, options []Option) templ.Component {
@@ -30,11 +28,7 @@ func FilterSelect(field Field, all string, options []Option) templ.Component {
 		}
 		ctx = templ.InitializeContext(ctx)
 		ctx = templ.ClearChildren(ctx)
-		options = slices.Insert(slices.Clone(options), 0, Option{Label: all})
-		if !slices.ContainsFunc(options, func(o Option) bool { return o.Value == field.Value }) {
-			options = append(options, Option{Value: field.Value, Label: field.Value})
-		}
-		templ_7745c5c3_Err = Select(field, options).Render(ctx, templ_7745c5c3_Buffer)
+		templ_7745c5c3_Err = Select(field, Keeping(append([]Option{{Label: all}}, options...), field.Value, field.Value)).Render(ctx, templ_7745c5c3_Buffer)
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
@@ -133,39 +127,6 @@ func Moments(at Address) templ.Component {
 			return templ_7745c5c3_Err
 		}
 		templ_7745c5c3_Err = Text(momentField(at, "until", "Until")).Render(ctx, templ_7745c5c3_Buffer)
-		if templ_7745c5c3_Err != nil {
-			return templ_7745c5c3_Err
-		}
-		return nil
-	})
-}
-
-// PagerTo is the [Pager] of the page's list, whose next page begins at the cursor. It keeps the filters.
-func PagerTo(cursor string) templ.Component {
-	return templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
-		templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
-		if templ_7745c5c3_CtxErr := ctx.Err(); templ_7745c5c3_CtxErr != nil {
-			return templ_7745c5c3_CtxErr
-		}
-		templ_7745c5c3_Buffer, templ_7745c5c3_IsBuffer := templruntime.GetBuffer(templ_7745c5c3_W)
-		if !templ_7745c5c3_IsBuffer {
-			defer func() {
-				templ_7745c5c3_BufErr := templruntime.ReleaseBuffer(templ_7745c5c3_Buffer)
-				if templ_7745c5c3_Err == nil {
-					templ_7745c5c3_Err = templ_7745c5c3_BufErr
-				}
-			}()
-		}
-		ctx = templ.InitializeContext(ctx)
-		ctx = templ.ClearChildren(ctx)
-		at, first, next := FrameOf(ctx).At, "", ""
-		if at.Query.Get("cursor") != "" {
-			first = at.With("cursor", "")
-		}
-		if cursor != "" {
-			next = at.With("cursor", cursor)
-		}
-		templ_7745c5c3_Err = Pager(first, next).Render(ctx, templ_7745c5c3_Buffer)
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}

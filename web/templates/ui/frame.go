@@ -19,8 +19,7 @@ type Frame struct {
 	At Address
 	// User is the name of whoever is signed in, or empty.
 	User string
-	// Account lists the user menu's links; SignOut is where signing out posts.
-	Account []Link
+	// SignOut is where signing out posts.
 	SignOut string
 
 	Tenant  string
