@@ -15,6 +15,8 @@ import (
 	"github.com/alecthomas/kong"
 	"github.com/dustin/go-humanize/english"
 
+	"portico/cmd/portico/client"
+	"portico/cmd/portico/terminal"
 	"portico/gateway/fault"
 	"portico/gateway/manifest"
 	"portico/gateway/manifest/yamlfile"
@@ -24,9 +26,19 @@ import (
 // exitChanges is the status of apply --exit-code when the plan has changes.
 const exitChanges = 2
 
+// callAPI sends one request to the tenant's admin API.
+func callAPI(ctx context.Context, to client.Flags, method, path string, body []byte, answer any) error {
+	portico, err := to.Connect()
+	if err != nil {
+		return err
+	}
+	defer terminal.Progress("Waiting for Portico")()
+	return portico.Do(ctx, method, path, body, answer)
+}
+
 // exportCommand prints a tenant's configuration, or writes it to a directory.
 type exportCommand struct {
-	clientFlags `embed:""`
+	client.Flags `embed:""`
 
 	Dir     string   `env:"-" placeholder:"DIR" help:"Write a file for each folder here, with cards as YAML."`
 	Folders []string `name:"folder" sep:"none" env:"-" placeholder:"NAME" help:"Only this folder. May be repeated."`
@@ -38,7 +50,7 @@ func (c *exportCommand) Run(ctx context.Context) error {
 	}
 	var doc manifest.Document
 	path := "/configuration?" + url.Values{"folder": c.Folders}.Encode()
-	if err := c.callAPI(ctx, http.MethodGet, path, nil, &doc); err != nil {
+	if err := callAPI(ctx, c.Flags, http.MethodGet, path, nil, &doc); err != nil {
 		return err
 	}
 	if c.Dir != "" {
@@ -68,7 +80,7 @@ func (c *exportCommand) writeDirectory(doc *manifest.Document) error {
 
 // applyCommand makes a tenant match some files.
 type applyCommand struct {
-	clientFlags   `embed:""`
+	client.Flags  `embed:""`
 	manifestFlags `embed:""`
 
 	DryRun   bool     `env:"-" help:"Show the plan, and change nothing."`
@@ -112,7 +124,7 @@ func (c *applyCommand) send(ctx context.Context, files *yamlfile.Files) (plan ma
 		"dryRun": {strconv.FormatBool(c.DryRun)}, "prune": {strconv.FormatBool(c.Prune)}, "folder": c.Folders,
 		"checkOnly": {strconv.FormatBool(len(files.Mistakes()) > 0)},
 	}
-	err = c.callAPI(ctx, http.MethodPost, "/configuration/apply?"+query.Encode(), body, &plan)
+	err = callAPI(ctx, c.Flags, http.MethodPost, "/configuration/apply?"+query.Encode(), body, &plan)
 	problem, refused := errors.AsType[*api.Problem](err)
 	if !refused || problem.Reason != fault.InvalidInput || len(problem.Errors) == 0 {
 		return plan, err

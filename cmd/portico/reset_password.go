@@ -7,12 +7,10 @@ import (
 	"crypto/rand"
 	"errors"
 	"fmt"
-	"io"
 	"os"
 	"strings"
 
-	"golang.org/x/term"
-
+	"portico/cmd/portico/terminal"
 	"portico/gateway/access"
 	"portico/gateway/access/directory"
 	"portico/gateway/access/signin"
@@ -36,7 +34,7 @@ func (c *resetPasswordCommand) Run(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	typed, err := readNewPassword()
+	typed, err := readNewPassword(ctx)
 	if err != nil {
 		return fmt.Errorf("no password was read, so nothing was changed: %w", err)
 	}
@@ -60,31 +58,22 @@ func (c *resetPasswordCommand) Run(ctx context.Context) error {
 	return err
 }
 
-func readNewPassword() (string, error) {
-	if term.IsTerminal(int(os.Stdin.Fd())) {
-		return askTwice()
+func readNewPassword(ctx context.Context) (string, error) {
+	if terminal.Typed() {
+		return askTwice(ctx)
 	}
 	lines := bufio.NewScanner(os.Stdin)
 	lines.Scan()
 	return strings.TrimPrefix(lines.Text(), "\ufeff"), lines.Err()
 }
 
-// askTwice reads in raw mode, where Ctrl-C ends the prompt and leaves the terminal as it was.
-func askTwice() (string, error) {
-	state, err := term.MakeRaw(int(os.Stdin.Fd()))
-	if err != nil {
-		return "", err
-	}
-	defer func() { _ = term.Restore(int(os.Stdin.Fd()), state) }()
-	terminal := term.NewTerminal(struct {
-		io.Reader
-		io.Writer
-	}{os.Stdin, os.Stderr}, "")
-	typed, err := terminal.ReadPassword("New password (empty to have one made): ")
+func askTwice(ctx context.Context) (string, error) {
+	prompt := terminal.NewPrompt("")
+	typed, err := prompt.ReadSecret(ctx, "New password (empty to have one made): ")
 	if err != nil || typed == "" {
 		return "", err
 	}
-	repeated, err := terminal.ReadPassword("Repeat it: ")
+	repeated, err := prompt.ReadSecret(ctx, "Repeat it: ")
 	if err == nil && repeated != typed {
 		err = errors.New("the two passwords differ")
 	}

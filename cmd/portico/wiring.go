@@ -15,6 +15,8 @@ import (
 	"portico/gateway/access/idp"
 	"portico/gateway/access/signin"
 	"portico/gateway/agent"
+	"portico/gateway/alert"
+	"portico/gateway/alert/source"
 	"portico/gateway/catalog"
 	"portico/gateway/change"
 	"portico/gateway/credential"
@@ -151,7 +153,14 @@ func (c *serveCommand) assemble(store *db.DB, listening, public *url.URL) (*app,
 	}); err != nil {
 		return nil, err
 	}
-	if err := c.assembleAlerts(a); err != nil {
+	sources, err := source.All(c.Conditions, &a.Services, store)
+	if err != nil {
+		return nil, err
+	}
+	a.Trace.Metrics().MustRegister(gateway.AgentsUp{Services: &a.Services, DB: store, Max: c.Trace.MetricsMaxAgents})
+	if a.Alerts, err = alert.New(c.Alerts, alert.Deps{
+		DB: store, Hub: hub, Access: a.Access, Outbox: a.outbox, Metrics: a.Trace.Metrics(), Sources: sources,
+	}); err != nil {
 		return nil, err
 	}
 	a.Manifest = &manifest.Service{

@@ -44,7 +44,7 @@ func (c *authCommand) saveGivenToken(ctx context.Context) error {
 
 func readToken(ctx context.Context) (string, error) {
 	if terminal.Typed() {
-		return terminal.ReadSecret(ctx, "Token: ")
+		return terminal.NewPrompt("").ReadSecret(ctx, "Token: ")
 	}
 	return readText("-")
 }

@@ -4,6 +4,7 @@ package demo
 
 import (
 	"context"
+	"crypto/rand"
 	"fmt"
 	"io"
 	"net"
@@ -18,6 +19,7 @@ import (
 	"portico/gateway/access/signin"
 	"portico/gateway/change"
 	"portico/gateway/credential"
+	"portico/gateway/pipeline"
 	"portico/gateway/registry"
 )
 
@@ -73,11 +75,8 @@ func (d *demo) signIn(ctx context.Context) (*access.Principal, error) {
 }
 
 func (d *demo) register(ctx context.Context, sample sample) error {
-	var key string
-	origin, err := d.listen(ctx, func(origin string) (handler http.Handler) {
-		handler, key = sample.handler(origin)
-		return handler
-	})
+	key := rand.Text()
+	origin, err := d.listen(ctx, func(origin string) http.Handler { return requireKey(key, sample.handler(origin)) })
 	if err != nil {
 		return err
 	}
@@ -120,6 +119,16 @@ rule-based stand-in:
 
   %s
 
+Use the agents from an MCP client, with this in its mcp.json:
+
+  {"mcpServers":{"portico":{"type":"http","url":"%[4]s/mcp","headers":{"Authorization":"Bearer %[5]s"}}}}
+
+Or from a chat client that speaks OpenAI's API, where each agent is a model:
+
+  Base URL: %[4]s/openai/v1
+  API key:  %[5]s
+  Model:    %[6]s
+
 `
 
 // curl has the shell make the messageId, as a hosted agent runs each id only once.
@@ -137,10 +146,12 @@ func (d *demo) invite(ctx context.Context, concierge string, out io.Writer) erro
 		return err
 	}
 	link += "&return_to=" + d.Site.ConsolePath(access.DefaultTenant, "/folders/"+d.folderKey+"/agents")
-	echo := d.Site.RemoteAgentURL(access.DefaultTenant, d.folderKey, samples[0].slug)
-	_, err = fmt.Fprintf(out, invitation, link, fmt.Sprintf(curl, echo, token.Secret), fmt.Sprintf(curl, concierge, token.Secret))
+	echo, err := d.Catalog.FindAt(ctx, d.admin, pipeline.Address{FolderKey: d.folderKey, Agent: samples[0].slug})
 	if err != nil {
 		return err
 	}
-	return d.showClients(ctx, token.Secret, out)
+	_, err = fmt.Fprintf(out, invitation, link,
+		fmt.Sprintf(curl, echo.URL, token.Secret), fmt.Sprintf(curl, concierge, token.Secret),
+		d.Site.PublicURL+d.Site.TenantPath(access.DefaultTenant), token.Secret, echo.ID)
+	return err
 }

@@ -2,7 +2,6 @@ package demo
 
 import (
 	"context"
-	"crypto/rand"
 	"crypto/subtle"
 	"iter"
 	"net/http"
@@ -40,8 +39,8 @@ var samples = []sample{
 	},
 }
 
-// handler serves the agent at origin to whoever has the key that it returns.
-func (s sample) handler(origin string) (handler http.Handler, key string) {
+// handler serves the agent at origin.
+func (s sample) handler(origin string) http.Handler {
 	card := &a2a.AgentCard{
 		Name: s.name, Description: s.description, Version: "1.0.0",
 		SupportedInterfaces: []*a2a.AgentInterface{
@@ -62,8 +61,7 @@ func (s sample) handler(origin string) (handler http.Handler, key string) {
 		mux.Handle("/a2a", a2av0.NewJSONRPCHandler(tasks))
 		mux.Handle(a2asrv.WellKnownAgentCardPath, a2asrv.NewAgentCardHandler(a2av0.NewStaticAgentCardProducer(card)))
 	}
-	key = rand.Text()
-	return requireKey(key, mux), key
+	return mux
 }
 
 func (s sample) execute(_ context.Context, task *a2asrv.ExecutorContext) iter.Seq2[a2a.Event, error] {

@@ -40,8 +40,7 @@ func (p *Prompt) Read(ctx context.Context) (string, error) {
 }
 
 // ReadSecret reads a line without showing it.
-func ReadSecret(ctx context.Context, label string) (string, error) {
-	p := NewPrompt("")
+func (p *Prompt) ReadSecret(ctx context.Context, label string) (string, error) {
 	return p.edit(ctx, func() (string, error) { return p.editor.ReadPassword(label) })
 }
 

@@ -7,6 +7,8 @@ import (
 	"unicode"
 
 	"golang.org/x/text/width"
+
+	"portico/gateway/each"
 )
 
 const (
@@ -37,11 +39,7 @@ func (t *Table) Print(rows [][]string) {
 func (t *Table) format(rows [][]string, limit int) string {
 	if t.widths == nil {
 		t.widths = make([]int, len(t.Columns))
-		var titles []string
-		for _, column := range t.Columns {
-			titles = append(titles, column.Title)
-		}
-		rows = slices.Insert(rows, 0, titles)
+		rows = slices.Insert(rows, 0, each.Map(t.Columns, func(column Column) string { return column.Title }))
 	}
 	for _, row := range rows {
 		for i := range row {
