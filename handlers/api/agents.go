@@ -33,6 +33,7 @@ type agentRefresh struct {
 func (a *API) agentRoutes() {
 	const agents, agent = " /folders/{key}/agents", " /folders/{key}/agents/{slug}"
 	type changes = body[patch[agentInput]]
+	route(a, "GET /agents", "List the agents of all folders", listing(a.ListAllAgents))
 	route(a, "GET"+agents, "List agents", func(c call, in *agentQuery) (change.List[registry.Agent], error) {
 		return a.Registry.ListAgents(c.ctx, c.p, c.folder, in.AgentFilter, in.Page)
 	})

@@ -46,7 +46,6 @@ func Mount(e *echo.Echo, services *gateway.Services) {
 	a.assetRoutes()
 	a.userConfigRoutes()
 	a.hostedRoutes()
-	a.allAgentsRoutes()
 	a.catalogRoutes()
 	a.grantRoutes()
 	a.manifestRoutes()

@@ -9,9 +9,7 @@ import (
 )
 
 func (a *API) signingKeyRoutes() {
-	route(a, "GET /signing-keys", "Get signing keys", func(c call, _ *none) (signing.Keys, error) {
-		return a.Signing.ListKeys(c.ctx, c.p)
-	})
+	route(a, "GET /signing-keys", "Get signing keys", whole(a.Signing.ListKeys))
 	route(a, "POST /signing-keys/rotate", "Rotate signing keys",
 		func(c call, in *body[*signing.Rotation]) (signing.Keys, error) {
 			return a.Signing.Rotate(c.ctx, c.p, *cmp.Or(in.Body, &signing.Rotation{}))

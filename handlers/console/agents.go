@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/a-h/templ"
 	"github.com/labstack/echo/v4"
 
 	"portico/gateway/access"
@@ -16,7 +17,7 @@ import (
 
 func (h *Handler) agentRoutes(g *echo.Group) {
 	const list, agent, unsaved = "/folders/:key/agents", "/folders/:key/agents/:slug", "/folders/:key/agents/" + agents.New
-	g.GET(list, h.listAgents)
+	g.GET(list, h.show(h.listAgents))
 	g.GET(unsaved, h.show(h.editAgent))
 	g.GET(unsaved+"/connections", h.show(h.agentConnections))
 	g.POST(unsaved+"/edit", h.saveAgent)
@@ -35,31 +36,14 @@ func (h *Handler) agentRoutes(g *echo.Group) {
 // agentSlug is empty on the pages of an agent that is not saved yet.
 func agentSlug(c echo.Context) string { return c.Param("slug") }
 
-// agentRights checks for a permission in the route's folder, and says what else is held there.
-func (h *Handler) agentRights(c echo.Context, needed access.Permissions) (*access.Folder, agents.Rights, error) {
-	p := principal(c)
-	folder, err := h.Access.Authorize(c.Request().Context(), p, folderKey(c), needed)
+func (h *Handler) listAgents(c echo.Context) (templ.Component, error) {
+	viewer, err := h.viewer(c, access.AgentsView)
 	if err != nil {
-		return nil, agents.Rights{}, err
+		return nil, err
 	}
-	return folder, agents.Rights{
-		Create: p.Can(folder, access.AgentsCreate), Edit: p.Can(folder, access.AgentsEdit), Delete: p.Can(folder, access.AgentsDelete),
-		Connect: p.Can(folder, access.ConnectionsCreate), Capture: p.Can(folder, access.TracesViewContent),
-		Grant: p.Can(folder, access.MembersEdit),
-	}, nil
-}
-
-func (h *Handler) listAgents(c echo.Context) error {
-	_, rights, err := h.agentRights(c, access.AgentsView)
-	if err != nil {
-		return err
-	}
-	filter := registry.AgentFilter{Search: c.QueryParam("search"), Status: c.QueryParam("status")}
+	filter := queryOf[registry.AgentFilter](c)
 	found, err := h.Registry.ListAgents(c.Request().Context(), principal(c), folderKey(c), filter, pageOf(c))
-	if err != nil {
-		return err
-	}
-	return h.render(c, agents.List(agents.Listing{Agents: found.Items, Next: found.Next, Filter: filter, Rights: rights}))
+	return agents.List(agents.Listing{Viewer: viewer, Agents: found.Items, Next: found.Next, Filter: filter}), err
 }
 
 func (h *Handler) refreshAgent(c echo.Context) error {
@@ -86,10 +70,7 @@ func (h *Handler) switchAgent(active bool, outcome string) echo.HandlerFunc {
 				spec.Active = active
 				return nil
 			})
-		if err != nil {
-			return err
-		}
-		return h.redirect(c, folderURL(c, "agents", agent.Slug), agent.Name+outcome)
+		return h.conclude(c, err, folderURL(c, "agents", agent.Slug), agent.Name+outcome)
 	}
 }
 
@@ -100,15 +81,15 @@ func (h *Handler) deleteAgent(c echo.Context) error {
 
 func (h *Handler) showAgent(c echo.Context) error {
 	ctx := c.Request().Context()
-	folder, rights, err := h.agentRights(c, access.AgentsView)
+	viewer, err := h.viewer(c, access.AgentsView)
 	if err != nil {
 		return err
 	}
-	page := agents.Overview{Rights: rights}
+	page := agents.Overview{Viewer: viewer}
 	if page.Agent, err = h.Registry.FindAgent(ctx, principal(c), folderKey(c), agentSlug(c)); err != nil {
 		return err
 	}
-	callable, err := h.Registry.Lookup(ctx, folder, agentSlug(c))
+	callable, err := h.Registry.Lookup(ctx, viewer.Folder, agentSlug(c))
 	if err != nil {
 		return err
 	}

@@ -9,6 +9,7 @@ import (
 
 	"portico/gateway/access"
 	"portico/gateway/change"
+	"portico/gateway/each"
 	"portico/gateway/fault"
 	"portico/gateway/registry"
 	"portico/web/templates/agents"
@@ -25,11 +26,11 @@ func (h *Handler) agentEditor(c echo.Context) (editor agents.Editor, err error) 
 	if slug == "" {
 		needed = access.AgentsCreate
 	}
-	folder, rights, err := h.agentRights(c, needed)
+	viewer, err := h.viewer(c, needed)
 	if err != nil {
 		return editor, err
 	}
-	editor = agents.Editor{Rights: rights, Skills: 1}
+	editor = agents.Editor{Viewer: viewer, Skills: 1}
 	if editor.Connections, err = h.Credential.Offered(ctx, p, folderKey(c)); err != nil {
 		return editor, err
 	}
@@ -41,7 +42,7 @@ func (h *Handler) agentEditor(c echo.Context) (editor agents.Editor, err error) 
 	}
 	editor.Built = editor.Agent.CardDraft()
 	editor.Skills = max(len(editor.Built.Skills), 1)
-	callable, err := h.Registry.Lookup(ctx, folder, slug)
+	callable, err := h.Registry.Lookup(ctx, viewer.Folder, slug)
 	if err == nil && editor.Agent.ConnectionID == "" {
 		to := callable.Called()[0].Destination
 		editor.Declared = agents.Declared{Schemes: callable.Published.Security(), Name: callable.Name, Origin: to.Origin, RelayID: to.RelayID}
@@ -150,9 +151,6 @@ func (h *Handler) showUntested(c echo.Context, err error) error {
 	if !fault.Is(err, fault.InvalidInput) {
 		return err
 	}
-	var problems []string
-	for _, problem := range fault.All(err) {
-		problems = append(problems, explain(c, problem))
-	}
+	problems := each.Map(fault.All(err), func(problem *fault.Error) string { return explain(c, problem) })
 	return h.render(c, agents.NotTried(problems))
 }

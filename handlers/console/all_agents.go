@@ -17,11 +17,9 @@ func (h *Handler) allAgentsRoutes(pages *echo.Group) {
 }
 
 func (h *Handler) listAllAgents(c echo.Context, batch allagents.Batch) (templ.Component, error) {
-	get := c.QueryParam
-	list, err := h.ListAllAgents(c.Request().Context(), principal(c), gateway.AgentQuery{
-		Text: get("q"), Folder: get("folder"), Kind: get("kind"), Status: get("status"), Label: get("label"),
-		Sort: get("sort"), Page: pageOf(c),
-	})
+	query := queryOf[gateway.AgentQuery](c)
+	query.Page = pageOf(c)
+	list, err := h.ListAllAgents(c.Request().Context(), principal(c), query)
 	problem, err := filterProblem(err)
 	return allagents.Page(allagents.View{AgentList: list, At: address(c), Problem: problem, Batch: batch}), err
 }

@@ -4,13 +4,14 @@ import (
 	"github.com/a-h/templ"
 	"github.com/labstack/echo/v4"
 
+	"portico/gateway/change"
 	"portico/gateway/trace"
 	"portico/web/templates/audit"
 )
 
 func (h *Handler) listAudit(c echo.Context) (templ.Component, error) {
 	ctx, p := c.Request().Context(), principal(c)
-	entries, err := h.Trace.ListAudit(ctx, p, auditFilter(c), recordsPage(c))
+	entries, err := h.Trace.ListAudit(ctx, p, queryOf[trace.AuditFilter](c), queryOf[change.Page](c))
 	problem, err := filterProblem(err)
 	if err != nil {
 		return nil, err
@@ -25,14 +26,10 @@ func (h *Handler) showAuditEntry(c echo.Context) (templ.Component, error) {
 }
 
 func (h *Handler) exportAudit(c echo.Context) error {
-	export, err := h.Trace.ExportAudit(c.Request().Context(), principal(c), auditFilter(c), c.QueryParam("format"))
+	filter := queryOf[trace.AuditFilter](c)
+	export, err := h.Trace.ExportAudit(c.Request().Context(), principal(c), filter, c.QueryParam("format"))
 	if err == nil {
 		export.Send(c.Response().Header().Set, c.Response())
 	}
 	return err
-}
-
-func auditFilter(c echo.Context) trace.AuditFilter {
-	get := c.QueryParam
-	return trace.AuditFilter{Period: recordsPeriod(c), Folder: get("folder"), Actor: get("actor"), Action: get("action"), Object: get("object")}
 }

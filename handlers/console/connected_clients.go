@@ -16,8 +16,7 @@ func (h *Handler) connectedClientRoutes(pages *echo.Group) {
 func (h *Handler) listConnectedClients(c echo.Context) (templ.Component, error) {
 	p, search := principal(c), authserver.Search{Page: pageOf(c), All: c.QueryParam("all") == "true"}
 	clients, err := h.AuthServer.ListClients(c.Request().Context(), p, search)
-	endpoint := h.Site.PublicURL + h.Site.TenantPath(p.Tenant.Name) + "/mcp"
-	return views.ConnectedClients(p, clients.Items, search.All, clients.Next, endpoint), err
+	return views.ConnectedClients(p, clients.Items, search.All, clients.Next, h.tenantURL(p)+"/mcp"), err
 }
 
 func (h *Handler) revokeConnectedClient(c echo.Context) error {

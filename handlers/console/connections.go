@@ -23,10 +23,7 @@ func (h *Handler) switchConnection(enabled bool, outcome string) echo.HandlerFun
 				spec.Enabled = enabled
 				return nil
 			})
-		if err != nil {
-			return err
-		}
-		return h.redirect(c, folderURL(c, "connections", saved.ID), saved.Name+" "+outcome)
+		return h.conclude(c, err, folderURL(c, "connections", saved.ID), saved.Name+" "+outcome)
 	}
 }
 

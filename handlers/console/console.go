@@ -7,7 +7,6 @@ import (
 
 	"portico/gateway"
 	"portico/gateway/access"
-	"portico/gateway/change"
 	"portico/handlers/identity"
 	"portico/web/static"
 	"portico/web/templates/ui"
@@ -63,6 +62,12 @@ func principal(c echo.Context) *access.Principal { return identity.Principal(c) 
 // folderKey is the :key of a route under /folders/:key.
 func folderKey(c echo.Context) string { return c.Param("key") }
 
+// viewer checks for a permission in the route's folder.
+func (h *Handler) viewer(c echo.Context, needed access.Permissions) (ui.Viewer, error) {
+	folder, err := h.Access.Authorize(c.Request().Context(), principal(c), folderKey(c), needed)
+	return ui.Viewer{Principal: principal(c), Folder: folder}, err
+}
+
 // consoleURL is the path of a page in the route's tenant. Each segment is escaped.
 func consoleURL(c echo.Context, segments ...string) string {
 	return ui.Join(ui.Join("", c.Param("org"), c.Param("tenant"), "console"), segments...)
@@ -73,12 +78,9 @@ func folderURL(c echo.Context, segments ...string) string {
 	return ui.Join(consoleURL(c, "folders", folderKey(c)), segments...)
 }
 
-func isHTMX(c echo.Context) bool { return c.Request().Header.Get("HX-Request") != "" }
+func isHTMX(c echo.Context) bool { return identity.IsHTMX(c) }
 
 // address is the page that was asked for.
 func address(c echo.Context) ui.Address {
 	return ui.Address{Path: c.Request().URL.Path, Query: c.QueryParams()}
 }
-
-// pageOf is the stretch of a list that the query asks for.
-func pageOf(c echo.Context) change.Page { return change.Page{Cursor: c.QueryParam("cursor")} }

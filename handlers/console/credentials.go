@@ -37,6 +37,6 @@ func (h *Handler) credentialRoutes(e *echo.Echo, pages *echo.Group) {
 
 // mayInFolder only decides which buttons a page has; operations check for themselves.
 func (h *Handler) mayInFolder(c echo.Context, needed access.Permissions) bool {
-	_, err := h.Access.Authorize(c.Request().Context(), principal(c), folderKey(c), needed)
+	_, err := h.viewer(c, needed)
 	return err == nil
 }

@@ -42,13 +42,8 @@ func hostedAgentURL(c echo.Context, more ...string) string {
 	return folderURL(c, append([]string{"hosted-agents", releaseID(c)}, more...)...)
 }
 
-func (h *Handler) hostedViewer(c echo.Context, needed access.Permissions) (hostedagents.Viewer, error) {
-	folder, err := h.Access.Authorize(c.Request().Context(), principal(c), folderKey(c), needed)
-	return hostedagents.Viewer{Principal: principal(c), Folder: folder}, err
-}
-
-func (h *Handler) findHostedAgent(c echo.Context, needed access.Permissions) (hostedagents.Viewer, hosted.Agent, error) {
-	viewer, err := h.hostedViewer(c, needed)
+func (h *Handler) findHostedAgent(c echo.Context, needed access.Permissions) (ui.Viewer, hosted.Agent, error) {
+	viewer, err := h.viewer(c, needed)
 	if err != nil {
 		return viewer, hosted.Agent{}, err
 	}
@@ -57,7 +52,7 @@ func (h *Handler) findHostedAgent(c echo.Context, needed access.Permissions) (ho
 }
 
 func (h *Handler) listHostedAgents(c echo.Context) (templ.Component, error) {
-	viewer, err := h.hostedViewer(c, access.FolderAccess)
+	viewer, err := h.viewer(c, access.FolderAccess)
 	if err != nil {
 		return nil, err
 	}

@@ -45,7 +45,7 @@ func (h *Handler) saveHostedAgent(c echo.Context) error {
 // hostedEditor gathers the form of the route's agent, or of a new one.
 func (h *Handler) hostedEditor(c echo.Context) (e hostedagents.Editor, err error) {
 	if releaseID(c) == "" {
-		e.Viewer, err = h.hostedViewer(c, access.AgentsCreate)
+		e.Viewer, err = h.viewer(c, access.AgentsCreate)
 	} else {
 		e.Viewer, e.Stored, err = h.findHostedAgent(c, access.AgentsView|access.AgentsEdit)
 	}

@@ -10,13 +10,10 @@ import (
 )
 
 func (h *Handler) showOverview(c echo.Context) error {
-	ctx, p, get := c.Request().Context(), principal(c), c.QueryParam
+	ctx, p, filter := c.Request().Context(), principal(c), queryOf[trace.OverviewFilter](c)
 	view := overview.View{At: recordsAddress(c, "overview")}
-	filter := trace.OverviewFilter{
-		Since: get("since"), Until: get("until"), Folder: get("folder"), AgentID: get("agentId"), CallerID: get("callerId"),
-	}
-	if get("range") != ui.CustomPeriod {
-		filter.Range = get("range")
+	if filter.Range == ui.CustomPeriod {
+		filter.Range = ""
 	}
 	calls, err := h.Trace.Overview(ctx, p, filter)
 	view.Calls = calls

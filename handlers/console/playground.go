@@ -6,6 +6,7 @@ import (
 	"net/http"
 	"strings"
 
+	"github.com/a-h/templ"
 	"github.com/labstack/echo/v4"
 
 	"portico/gateway/input"
@@ -18,7 +19,7 @@ import (
 
 func (h *Handler) playgroundRoutes(pages *echo.Group) {
 	for _, page := range []string{"/folders/:key/agents/:slug/playground", "/folders/:key/hosted-agents/:release/playground"} {
-		pages.GET(page, h.showPlayground)
+		pages.GET(page, h.show(h.showPlayground))
 		pages.POST(page, h.playInPlayground)
 	}
 }
@@ -36,12 +37,9 @@ func (h *Handler) findPlaygroundAgent(c echo.Context) (playground.Agent, error) 
 	return h.playground().FindAgent(c.Request().Context(), principal(c), agentAddress(c))
 }
 
-func (h *Handler) showPlayground(c echo.Context) error {
+func (h *Handler) showPlayground(c echo.Context) (templ.Component, error) {
 	agent, err := h.findPlaygroundAgent(c)
-	if err != nil {
-		return err
-	}
-	return h.render(c, view.Page(agent))
+	return view.Page(agent), err
 }
 
 func (h *Handler) playInPlayground(c echo.Context) error {

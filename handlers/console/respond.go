@@ -11,6 +11,7 @@ import (
 	"github.com/labstack/echo/v4"
 
 	"portico/gateway/fault"
+	"portico/handlers/identity"
 	"portico/web/templates/ui"
 )
 
@@ -117,11 +118,7 @@ func (h *Handler) redirectWith(c echo.Context, to string, message ui.Flash) erro
 	if message.Text != "" {
 		h.leaveFlash(c, message)
 	}
-	if isHTMX(c) {
-		c.Response().Header().Set("HX-Redirect", to)
-		return c.NoContent(http.StatusNoContent)
-	}
-	return c.Redirect(http.StatusSeeOther, to)
+	return identity.Redirect(c, to)
 }
 
 // explain is what the user is told. A failure of Portico's own is logged under

@@ -4,6 +4,7 @@ import (
 	"github.com/a-h/templ"
 	"github.com/labstack/echo/v4"
 
+	"portico/gateway/change"
 	"portico/gateway/fault"
 	"portico/gateway/task"
 	"portico/web/templates/tasks"
@@ -18,12 +19,7 @@ func (h *Handler) taskRoutes(pages *echo.Group) {
 }
 
 func (h *Handler) listTasks(c echo.Context) (templ.Component, error) {
-	get := c.QueryParam
-	filter := task.Filter{
-		State: get("state"), Agent: get("agent"), Caller: get("caller"), IdleFor: get("idleFor"), Folder: get("folder"),
-		Streaming: get("streaming") == "true", TaskID: get("taskId"), ContextID: get("contextId"), Search: get("q"),
-	}
-	found, err := h.Task.ListTasks(c.Request().Context(), principal(c), filter, recordsPage(c))
+	found, err := h.Task.ListTasks(c.Request().Context(), principal(c), queryOf[task.Filter](c), queryOf[change.Page](c))
 	problem, err := filterProblem(err)
 	return tasks.List(found, recordsAddress(c, "tasks"), problem), err
 }

@@ -6,6 +6,7 @@ import (
 	"github.com/a-h/templ"
 	"github.com/labstack/echo/v4"
 
+	"portico/gateway/change"
 	"portico/gateway/trace"
 	"portico/web/templates/traces"
 )
@@ -33,23 +34,15 @@ func (h *Handler) moreTraces(c echo.Context) (templ.Component, error) {
 	return traces.Rows(listing), err
 }
 
-func (h *Handler) recentTraces(c echo.Context) error {
+func (h *Handler) recentTraces(c echo.Context) (templ.Component, error) {
 	c.QueryParams().Set("limit", recentTraceCount)
 	listing, err := h.searchTraces(c, recentTraceBudget)
-	if err != nil {
-		return err
-	}
-	return h.render(c, traces.RecentCalls(listing))
+	return traces.RecentCalls(listing), err
 }
 
 func (h *Handler) searchTraces(c echo.Context, budget time.Duration) (listing traces.Listing, err error) {
-	get := c.QueryParam
-	filter := trace.Filter{
-		Period: recordsPeriod(c), Folder: get("folder"), Agent: get("agent"), AgentID: get("agentId"), Caller: get("caller"), CallerID: get("callerId"),
-		Outcome: get("outcome"), Operation: get("operation"), TaskID: get("taskId"), ContextID: get("contextId"), Search: get("q"),
-		DelegatedBy: get("delegatedBy"), Target: get("target"), Authenticated: get("authenticated") == "true",
-	}
-	listing = traces.Listing{At: recordsAddress(c, "traces"), Page: recordsPage(c)}
+	filter := queryOf[trace.Filter](c)
+	listing = traces.Listing{At: recordsAddress(c, "traces"), Page: queryOf[change.Page](c)}
 	listing.Found, err = h.Trace.SearchTraces(c.Request().Context(), principal(c), filter, listing.Page, budget)
 	return listing, err
 }

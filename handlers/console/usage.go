@@ -15,7 +15,7 @@ const usageRows, agentCallerRows = 100, 8
 
 func (h *Handler) showUsage(c echo.Context) (_ templ.Component, err error) {
 	view, page := usage.View{At: recordsAddress(c, "usage")}, trace.UsagePage{Cursor: c.QueryParam("cursor"), Limit: usageRows}
-	view.Usage, err = h.Trace.Usage(c.Request().Context(), principal(c), usageFilter(c), page)
+	view.Usage, err = h.Trace.Usage(c.Request().Context(), principal(c), queryOf[trace.UsageFilter](c), page)
 	view.Problem, err = filterProblem(err)
 	return usage.Page(view), err
 }
@@ -29,17 +29,9 @@ func (h *Handler) showAgentCallers(c echo.Context) (_ templ.Component, err error
 }
 
 func (h *Handler) exportUsage(c echo.Context) error {
-	export, err := h.Trace.ExportUsage(c.Request().Context(), principal(c), usageFilter(c))
+	export, err := h.Trace.ExportUsage(c.Request().Context(), principal(c), queryOf[trace.UsageFilter](c))
 	if err == nil {
 		export.Send(c.Response().Header().Set, c.Response())
 	}
 	return err
-}
-
-func usageFilter(c echo.Context) trace.UsageFilter {
-	get := c.QueryParam
-	return trace.UsageFilter{
-		Since: get("since"), Until: get("until"), By: get("by"),
-		Folder: get("folder"), AgentID: get("agentId"), CallerID: get("callerId"),
-	}
 }

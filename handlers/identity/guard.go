@@ -105,26 +105,28 @@ func (h *Handler) genuine(r *http.Request, token string) bool {
 
 func changes(r *http.Request) bool { return r.Method != http.MethodGet && r.Method != http.MethodHead }
 
-func fromHTMX(r *http.Request) bool { return r.Header.Get("HX-Request") != "" }
+// IsHTMX reports whether a page's script sent the request.
+func IsHTMX(c echo.Context) bool { return c.Request().Header.Get("HX-Request") != "" }
 
 func sendToSignIn(c echo.Context) error {
 	r := c.Request()
-	if fromHTMX(r) && changes(r) {
+	if IsHTMX(c) && changes(r) {
 		// Leaving the page would lose what was typed.
 		return fault.New(fault.Unauthenticated, "Your sign-in has ended. Sign in again in another tab, then send this again.")
 	}
 	returnTo := r.URL.RequestURI()
-	if fromHTMX(r) || changes(r) {
+	if IsHTMX(c) || changes(r) {
 		returnTo = "/"
 		if page, err := url.Parse(r.Referer()); err == nil {
 			returnTo = page.RequestURI()
 		}
 	}
-	return redirect(c, withReturn(SignInPath, returnTo))
+	return Redirect(c, withReturn(SignInPath, returnTo))
 }
 
-func redirect(c echo.Context, location string) error {
-	if fromHTMX(c.Request()) {
+// Redirect leads the whole window to a location, also from a request of a page's script.
+func Redirect(c echo.Context, location string) error {
+	if IsHTMX(c) {
 		c.Response().Header().Set("HX-Redirect", location)
 		return c.NoContent(http.StatusNoContent)
 	}

@@ -113,8 +113,3 @@ func (h *Handler) revoke(c echo.Context) error {
 	}
 	return c.NoContent(http.StatusOK)
 }
-
-func clientOf(r *http.Request) authserver.Credentials {
-	id, secret := clientCredentials(r)
-	return authserver.Credentials{ID: id, Secret: secret}
-}

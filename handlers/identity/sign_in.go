@@ -55,7 +55,7 @@ func (h *Handler) protectSignOut(next echo.HandlerFunc) echo.HandlerFunc {
 		}
 		// A request from another site comes without the cookie, so it must not clear it.
 		if _, err := h.signedIn(c, access.DefaultTenant); fault.Is(err, fault.Unauthenticated) {
-			return redirect(c, SignInPath)
+			return Redirect(c, SignInPath)
 		}
 		return protected(c)
 	}
@@ -68,7 +68,7 @@ func (h *Handler) signOut(c echo.Context) error {
 	if err := h.visits.write(c, nil); err != nil {
 		return err
 	}
-	return redirect(c, SignInPath)
+	return Redirect(c, SignInPath)
 }
 
 // endSignIn revokes the cookie's sign-in, if it has one, so that a copy of the cookie is worthless.

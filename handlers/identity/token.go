@@ -8,6 +8,7 @@ import (
 
 	"github.com/labstack/echo/v4"
 
+	"portico/gateway/access/authserver"
 	"portico/gateway/access/directory"
 	"portico/gateway/access/signin"
 	"portico/gateway/fault"
@@ -33,11 +34,10 @@ func (h *Handler) issueToken(c echo.Context) error {
 	r := c.Request()
 	switch r.PostFormValue("grant_type") {
 	case "client_credentials":
-		id, secret := clientCredentials(r)
-		token, err := h.service.IssueAppToken(r.Context(), id, secret, strings.Fields(r.PostFormValue("scope")))
+		app, scopes := clientOf(r), strings.Fields(r.PostFormValue("scope"))
+		token, err := h.service.IssueAppToken(r.Context(), app.ID, app.Secret, scopes)
 		if fault.Is(err, fault.Unauthenticated) {
-			c.Response().Header().Set("WWW-Authenticate", `Basic realm="portico"`)
-			return c.JSON(http.StatusUnauthorized, tokenRefusal{"invalid_client", fault.From(err).Message})
+			err = signin.InvalidClient.Refuse("%s", fault.From(err).Message)
 		}
 		return answerToken(c, token, err)
 	case "refresh_token":
@@ -90,13 +90,13 @@ func refuse(c echo.Context, err error) error {
 	}
 }
 
-func clientCredentials(r *http.Request) (id, secret string) {
+func clientOf(r *http.Request) authserver.Credentials {
 	id, secret, basic := r.BasicAuth()
 	if !basic {
-		return r.PostFormValue("client_id"), r.PostFormValue("client_secret")
+		return authserver.Credentials{ID: r.PostFormValue("client_id"), Secret: r.PostFormValue("client_secret")}
 	}
 	// Both are form-encoded first (RFC 6749, section 2.3.1). A bad escape leaves nothing, which matches no app.
 	id, _ = url.QueryUnescape(id)
 	secret, _ = url.QueryUnescape(secret)
-	return id, secret
+	return authserver.Credentials{ID: id, Secret: secret}
 }

@@ -15,17 +15,6 @@ import (
 // No slug has an underscore.
 const New = "_new"
 
-// Rights says what the user may do with the folder's agents.
-type Rights struct {
-	Create, Edit, Delete bool
-	// Connect is the right to make a connection.
-	Connect bool
-	// Capture is the right to turn on the capture of content.
-	Capture bool
-	// Grant is the right to give access to an agent.
-	Grant bool
-}
-
 func pageURL(ctx context.Context, slug string, page ...string) string {
 	return ui.Join(ui.FolderURL(ctx, "agents", slug), page...)
 }

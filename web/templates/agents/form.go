@@ -39,7 +39,7 @@ type Editor struct {
 	Connections []credential.Offer
 	Relays      []relay.Offer
 	Declared    Declared
-	Rights      Rights
+	ui.Viewer
 	// Foreign is set when the fetched card names an endpoint on another origin.
 	Foreign *registry.ForeignEndpointError
 	// Review is the last such warning, which outlasts other refusals.

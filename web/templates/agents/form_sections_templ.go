@@ -9,7 +9,10 @@ package agents
 import "github.com/a-h/templ"
 import templruntime "github.com/a-h/templ/runtime"
 
-import "portico/web/templates/policy"
+import (
+	"portico/gateway/access"
+	"portico/web/templates/policy"
+)
 
 // sections are the form's folded parts, each in a file of its own.
 func sections(e Editor) templ.Component {
@@ -57,7 +60,7 @@ func sections(e Editor) templ.Component {
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
-		templ_7745c5c3_Err = policy.Fields(e.Agent.Policy, e.Connections, e.Rights.Capture || e.Agent.CaptureContent).Render(ctx, templ_7745c5c3_Buffer)
+		templ_7745c5c3_Err = policy.Fields(e.Agent.Policy, e.Connections, e.Can(access.TracesViewContent) || e.Agent.CaptureContent).Render(ctx, templ_7745c5c3_Buffer)
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}

@@ -10,6 +10,7 @@ import "github.com/a-h/templ"
 import templruntime "github.com/a-h/templ/runtime"
 
 import (
+	"portico/gateway/access"
 	"portico/gateway/registry"
 	"portico/gateway/status"
 	"portico/web/templates/statuses"
@@ -20,7 +21,7 @@ import (
 type Listing struct {
 	Agents []registry.Agent
 	Filter registry.AgentFilter
-	Rights Rights
+	ui.Viewer
 	// Next is the cursor of the next page.
 	Next string
 }
@@ -65,7 +66,7 @@ func List(list Listing) templ.Component {
 				}()
 			}
 			ctx = templ.InitializeContext(ctx)
-			if none && list.Rights.Create {
+			if none && list.Can(access.AgentsCreate) {
 				templ_7745c5c3_Var3 := templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 					templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
 					templ_7745c5c3_Buffer, templ_7745c5c3_IsBuffer := templruntime.GetBuffer(templ_7745c5c3_W)
@@ -167,7 +168,7 @@ func List(list Listing) templ.Component {
 			}
 			return nil
 		})
-		templ_7745c5c3_Err = ui.Page(ui.Head{Title: "Agents", Description: "A2A agents that run elsewhere, called through Portico.", Actions: addButton(list.Rights.Create && !none)}).Render(templ.WithChildren(ctx, templ_7745c5c3_Var2), templ_7745c5c3_Buffer)
+		templ_7745c5c3_Err = ui.Page(ui.Head{Title: "Agents", Description: "A2A agents that run elsewhere, called through Portico.", Actions: addButton(list.Can(access.AgentsCreate) && !none)}).Render(templ.WithChildren(ctx, templ_7745c5c3_Var2), templ_7745c5c3_Buffer)
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
@@ -302,7 +303,7 @@ func rows(list Listing) templ.Component {
 						if templ_7745c5c3_Err != nil {
 							return templ_7745c5c3_Err
 						}
-						if list.Rights.Edit {
+						if list.Can(access.AgentsEdit) {
 							templ_7745c5c3_Err = ui.MenuItem(ui.Action{Label: "Edit", Icon: "edit", Href: pageURL(ctx, agent.Slug, "edit")}).Render(ctx, templ_7745c5c3_Buffer)
 							if templ_7745c5c3_Err != nil {
 								return templ_7745c5c3_Err
@@ -312,7 +313,7 @@ func rows(list Listing) templ.Component {
 						if templ_7745c5c3_Err != nil {
 							return templ_7745c5c3_Err
 						}
-						templ_7745c5c3_Err = menuItems(agent, list.Rights).Render(ctx, templ_7745c5c3_Buffer)
+						templ_7745c5c3_Err = menuItems(agent, list.Viewer).Render(ctx, templ_7745c5c3_Buffer)
 						if templ_7745c5c3_Err != nil {
 							return templ_7745c5c3_Err
 						}

@@ -8,6 +8,7 @@ import (
 	"portico/gateway/each"
 	"portico/gateway/registry"
 	"portico/gateway/wire"
+	"portico/web/templates/ui"
 )
 
 // Overview is what an agent's page shows.
@@ -19,7 +20,7 @@ type Overview struct {
 	Served []ServedCard
 	// Skills are those of a served card.
 	Skills []card.Skill
-	Rights Rights
+	ui.Viewer
 }
 
 // ServedCard is what a caller gets who states a version, or none.

@@ -9,10 +9,13 @@ package hostedagents
 import "github.com/a-h/templ"
 import templruntime "github.com/a-h/templ/runtime"
 
-import "portico/gateway/hosted"
+import (
+	"portico/gateway/hosted"
+	"portico/web/templates/ui"
+)
 
 // Access is the tab of an agent's grants.
-func Access(viewer Viewer, agent hosted.Agent, grants templ.Component) templ.Component {
+func Access(viewer ui.Viewer, agent hosted.Agent, grants templ.Component) templ.Component {
 	return templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 		templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
 		if templ_7745c5c3_CtxErr := ctx.Err(); templ_7745c5c3_CtxErr != nil {

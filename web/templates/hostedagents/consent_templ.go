@@ -15,7 +15,7 @@ import (
 )
 
 // Consent is where a person allows an agent to use their own connections, or takes that back.
-func Consent(viewer Viewer, agent hosted.Agent, consent hosted.Consent) templ.Component {
+func Consent(viewer ui.Viewer, agent hosted.Agent, consent hosted.Consent) templ.Component {
 	return templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 		templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
 		if templ_7745c5c3_CtxErr := ctx.Err(); templ_7745c5c3_CtxErr != nil {

@@ -18,7 +18,7 @@ import (
 )
 
 // Deployments lists an agent's deployments.
-func Deployments(viewer Viewer, agent hosted.Agent, deployments change.List[hosted.Deployment]) templ.Component {
+func Deployments(viewer ui.Viewer, agent hosted.Agent, deployments change.List[hosted.Deployment]) templ.Component {
 	return templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 		templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
 		if templ_7745c5c3_CtxErr := ctx.Err(); templ_7745c5c3_CtxErr != nil {
@@ -136,7 +136,7 @@ func Deployments(viewer Viewer, agent hosted.Agent, deployments change.List[host
 }
 
 // Deployment shows one deployment, and what rolling back to it would change.
-func Deployment(viewer Viewer, agent hosted.Agent, deployment hosted.Deployment) templ.Component {
+func Deployment(viewer ui.Viewer, agent hosted.Agent, deployment hosted.Deployment) templ.Component {
 	return templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 		templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
 		if templ_7745c5c3_CtxErr := ctx.Err(); templ_7745c5c3_CtxErr != nil {
@@ -210,7 +210,7 @@ func Deployment(viewer Viewer, agent hosted.Agent, deployment hosted.Deployment)
 	})
 }
 
-func standing(viewer Viewer, agent hosted.Agent, deployment hosted.Deployment) templ.Component {
+func standing(viewer ui.Viewer, agent hosted.Agent, deployment hosted.Deployment) templ.Component {
 	return templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 		templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
 		if templ_7745c5c3_CtxErr := ctx.Err(); templ_7745c5c3_CtxErr != nil {
@@ -232,7 +232,7 @@ func standing(viewer Viewer, agent hosted.Agent, deployment hosted.Deployment) t
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
-		} else if viewer.can(access.AgentsEdit) {
+		} else if viewer.Can(access.AgentsEdit) {
 			templ_7745c5c3_Err = ui.Button(rollBackAction(ctx, agent.ReleaseID, deployment.Number).Editing(agent.Summary)).Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err

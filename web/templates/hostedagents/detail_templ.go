@@ -24,7 +24,7 @@ import (
 type Cards struct{ Unversioned, V10, V03 string }
 
 // Detail shows how to reach an agent and, to those who may see it, what it is made of.
-func Detail(viewer Viewer, agent hosted.Agent, cards Cards) templ.Component {
+func Detail(viewer ui.Viewer, agent hosted.Agent, cards Cards) templ.Component {
 	return templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 		templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
 		if templ_7745c5c3_CtxErr := ctx.Err(); templ_7745c5c3_CtxErr != nil {
@@ -204,7 +204,7 @@ func Detail(viewer Viewer, agent hosted.Agent, cards Cards) templ.Component {
 					}()
 				}
 				ctx = templ.InitializeContext(ctx)
-				if viewer.can(access.AgentsView) {
+				if viewer.Can(access.AgentsView) {
 					templ_7745c5c3_Err = definition(agent.Definition).Render(ctx, templ_7745c5c3_Buffer)
 					if templ_7745c5c3_Err != nil {
 						return templ_7745c5c3_Err
@@ -228,7 +228,7 @@ func Detail(viewer Viewer, agent hosted.Agent, cards Cards) templ.Component {
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
-			if viewer.can(access.AgentsView) {
+			if viewer.Can(access.AgentsView) {
 				templ_7745c5c3_Var10 := templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 					templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
 					templ_7745c5c3_Buffer, templ_7745c5c3_IsBuffer := templruntime.GetBuffer(templ_7745c5c3_W)
@@ -262,7 +262,7 @@ func Detail(viewer Viewer, agent hosted.Agent, cards Cards) templ.Component {
 	})
 }
 
-func facts(viewer Viewer, agent hosted.Agent) templ.Component {
+func facts(viewer ui.Viewer, agent hosted.Agent) templ.Component {
 	return templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 		templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
 		if templ_7745c5c3_CtxErr := ctx.Err(); templ_7745c5c3_CtxErr != nil {
@@ -313,7 +313,7 @@ func facts(viewer Viewer, agent hosted.Agent) templ.Component {
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
-			if viewer.can(access.AgentsView) {
+			if viewer.Can(access.AgentsView) {
 				templ_7745c5c3_Var14 := templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 					templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
 					templ_7745c5c3_Buffer, templ_7745c5c3_IsBuffer := templruntime.GetBuffer(templ_7745c5c3_W)
@@ -469,7 +469,7 @@ func cardForms(cards Cards) templ.Component {
 	})
 }
 
-func agentPage(viewer Viewer, agent hosted.Agent, tab string) templ.Component {
+func agentPage(viewer ui.Viewer, agent hosted.Agent, tab string) templ.Component {
 	return templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 		templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
 		if templ_7745c5c3_CtxErr := ctx.Err(); templ_7745c5c3_CtxErr != nil {
@@ -500,10 +500,10 @@ func agentPage(viewer Viewer, agent hosted.Agent, tab string) templ.Component {
 			}
 			ctx = templ.InitializeContext(ctx)
 			tabs := []ui.Link{{Label: "Overview", Href: agentURL(ctx, agent.ReleaseID), Current: tab == ""}}
-			if viewer.can(access.AgentsView) {
+			if viewer.Can(access.AgentsView) {
 				tabs = append(tabs, ui.Link{Label: "Deployments", Href: agentURL(ctx, agent.ReleaseID, "deployments"), Current: tab == "deployments"})
 			}
-			if viewer.can(access.MembersEdit) {
+			if viewer.Can(access.MembersEdit) {
 				tabs = append(tabs, ui.Link{Label: "Access", Href: agentURL(ctx, agent.ReleaseID, "access"), Current: tab == "access"})
 			}
 			tabs = append(tabs, ui.Link{Label: "Your connections", Href: agentURL(ctx, agent.ReleaseID, "consent"), Current: tab == "consent"})
@@ -528,7 +528,7 @@ func agentPage(viewer Viewer, agent hosted.Agent, tab string) templ.Component {
 	})
 }
 
-func agentActions(viewer Viewer, agent hosted.Agent) templ.Component {
+func agentActions(viewer ui.Viewer, agent hosted.Agent) templ.Component {
 	return templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 		templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
 		if templ_7745c5c3_CtxErr := ctx.Err(); templ_7745c5c3_CtxErr != nil {
@@ -553,13 +553,13 @@ func agentActions(viewer Viewer, agent hosted.Agent) templ.Component {
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
-		if viewer.can(access.AgentsView | access.AgentsEdit) {
+		if viewer.Can(access.AgentsView | access.AgentsEdit) {
 			templ_7745c5c3_Err = ui.Button(ui.Action{Label: "Edit", Icon: "edit", Href: agentURL(ctx, agent.ReleaseID, "edit")}).Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
 		}
-		if viewer.can(access.AgentsDelete) {
+		if viewer.Can(access.AgentsDelete) {
 			templ_7745c5c3_Var24 := templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 				templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
 				templ_7745c5c3_Buffer, templ_7745c5c3_IsBuffer := templruntime.GetBuffer(templ_7745c5c3_W)

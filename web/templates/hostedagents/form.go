@@ -17,7 +17,7 @@ const gone = " (deleted, or not visible to you)"
 
 // Editor is what the form shows.
 type Editor struct {
-	Viewer
+	ui.Viewer
 	// Stored is zero for a new agent.
 	Stored hosted.Agent
 	// Draft is the stored definition, or what was typed over it.

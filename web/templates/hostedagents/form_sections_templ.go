@@ -44,7 +44,7 @@ func sections(e Editor) templ.Component {
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
-		templ_7745c5c3_Err = policy.Fields(e.Draft.Policy, e.Connections, e.Stored.CaptureContent || e.can(access.TracesViewContent)).Render(ctx, templ_7745c5c3_Buffer)
+		templ_7745c5c3_Err = policy.Fields(e.Draft.Policy, e.Connections, e.Stored.CaptureContent || e.Can(access.TracesViewContent)).Render(ctx, templ_7745c5c3_Buffer)
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}

@@ -18,7 +18,7 @@ import (
 )
 
 // List shows a folder's hosted agents.
-func List(viewer Viewer, agents change.List[hosted.Agent]) templ.Component {
+func List(viewer ui.Viewer, agents change.List[hosted.Agent]) templ.Component {
 	return templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 		templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
 		if templ_7745c5c3_CtxErr := ctx.Err(); templ_7745c5c3_CtxErr != nil {
@@ -118,7 +118,7 @@ func List(viewer Viewer, agents change.List[hosted.Agent]) templ.Component {
 	})
 }
 
-func listActions(viewer Viewer, shown bool) templ.Component {
+func listActions(viewer ui.Viewer, shown bool) templ.Component {
 	return templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 		templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
 		if templ_7745c5c3_CtxErr := ctx.Err(); templ_7745c5c3_CtxErr != nil {
@@ -135,7 +135,7 @@ func listActions(viewer Viewer, shown bool) templ.Component {
 		}
 		ctx = templ.InitializeContext(ctx)
 		ctx = templ.ClearChildren(ctx)
-		if shown && viewer.can(access.AgentsCreate) {
+		if shown && viewer.Can(access.AgentsCreate) {
 			templ_7745c5c3_Err = ui.Button(ui.AddAction("New hosted agent", listURL(ctx)+"/new")).Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
@@ -145,7 +145,7 @@ func listActions(viewer Viewer, shown bool) templ.Component {
 	})
 }
 
-func listRow(viewer Viewer, agent hosted.Agent) templ.Component {
+func listRow(viewer ui.Viewer, agent hosted.Agent) templ.Component {
 	return templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 		templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
 		if templ_7745c5c3_CtxErr := ctx.Err(); templ_7745c5c3_CtxErr != nil {
@@ -227,7 +227,7 @@ func listRow(viewer Viewer, agent hosted.Agent) templ.Component {
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
-			if viewer.can(access.AgentsView | access.AgentsEdit) {
+			if viewer.Can(access.AgentsView | access.AgentsEdit) {
 				templ_7745c5c3_Err = ui.MenuItem(ui.Action{Label: "Edit", Icon: "edit", Href: agentURL(ctx, agent.ReleaseID, "edit")}).Render(ctx, templ_7745c5c3_Buffer)
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
@@ -237,7 +237,7 @@ func listRow(viewer Viewer, agent hosted.Agent) templ.Component {
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
-			if viewer.can(access.AgentsDelete) {
+			if viewer.Can(access.AgentsDelete) {
 				templ_7745c5c3_Err = ui.MenuItem(deleteAction(ctx, agent)).Render(ctx, templ_7745c5c3_Buffer)
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err

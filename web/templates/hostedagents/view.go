@@ -8,19 +8,10 @@ import (
 	"slices"
 	"strings"
 
-	"portico/gateway/access"
 	"portico/gateway/hosted"
 	"portico/gateway/wire/rawjson"
 	"portico/web/templates/ui"
 )
-
-// Viewer is who looks at a page, and in which folder.
-type Viewer struct {
-	Principal *access.Principal
-	Folder    *access.Folder
-}
-
-func (v Viewer) can(needed access.Permissions) bool { return v.Principal.Can(v.Folder, needed) }
 
 func listURL(ctx context.Context) string { return ui.FolderURL(ctx, "hosted-agents") }
 

@@ -7,6 +7,7 @@ import (
 	"net/url"
 	"strings"
 
+	"portico/gateway/access"
 	"portico/gateway/each"
 )
 
@@ -38,6 +39,15 @@ type Frame struct {
 	Navigation Navigation
 	Flash      Flash
 }
+
+// Viewer is who looks at a page, and in which folder.
+type Viewer struct {
+	Principal *access.Principal
+	Folder    *access.Folder
+}
+
+// Can only decides what a page offers; operations check for themselves.
+func (v Viewer) Can(needed access.Permissions) bool { return v.Principal.Can(v.Folder, needed) }
 
 // Navigation is the sidebar's links, by group.
 type Navigation struct {
