@@ -20,11 +20,6 @@ func (h *Handler) listAudit(c echo.Context) (templ.Component, error) {
 	return audit.List(entries, actions, recordsAddress(c, "audit"), problem), err
 }
 
-func (h *Handler) showAuditEntry(c echo.Context) (templ.Component, error) {
-	entry, err := h.Trace.FindAuditEntry(c.Request().Context(), principal(c), c.Param("id"))
-	return audit.Entry(entry), err
-}
-
 func (h *Handler) exportAudit(c echo.Context) error {
 	filter := queryOf[trace.AuditFilter](c)
 	export, err := h.Trace.ExportAudit(c.Request().Context(), principal(c), filter, c.QueryParam("format"))

@@ -78,8 +78,6 @@ func folderURL(c echo.Context, segments ...string) string {
 	return ui.Join(consoleURL(c, "folders", folderKey(c)), segments...)
 }
 
-func isHTMX(c echo.Context) bool { return identity.IsHTMX(c) }
-
 // address is the page that was asked for.
 func address(c echo.Context) ui.Address {
 	return ui.Address{Path: c.Request().URL.Path, Query: c.QueryParams()}

@@ -8,6 +8,7 @@ import (
 
 	"github.com/labstack/echo/v4"
 
+	"portico/handlers/identity"
 	"portico/web/templates/ui"
 )
 
@@ -43,7 +44,7 @@ func (h *Handler) leaveFlash(c echo.Context, message ui.Flash) {
 // takeFlash returns the waiting message once. Background requests leave it be.
 func (h *Handler) takeFlash(c echo.Context) ui.Flash {
 	tone, text, found := strings.Cut(cookieValue(c, flashCookie), ":")
-	if !found || isHTMX(c) {
+	if !found || identity.IsHTMX(c) {
 		return ui.Flash{}
 	}
 	h.setCookie(c, flashCookie, "", "/", -time.Second)

@@ -11,6 +11,7 @@ import (
 	"github.com/labstack/echo/v4"
 
 	"portico/gateway/fault"
+	"portico/handlers/identity"
 	"portico/web/templates/home"
 	"portico/web/templates/ui"
 )
@@ -37,12 +38,12 @@ func (h *Handler) sendError(c echo.Context, status int, message string) error {
 		return h.askFirst(c)
 	case wasDeclined: // A button has no form to come back with.
 		return h.redirectWith(c, from, ui.Flash{Tone: ui.Neutral, Text: "Nothing was changed."})
-	case isHTMX(c) && status == http.StatusPreconditionFailed:
+	case identity.IsHTMX(c) && status == http.StatusPreconditionFailed:
 		// A button of a stale page works again only once the page is read anew.
 		h.leaveFlash(c, ui.Flash{Tone: ui.Danger, Text: message})
 		c.Response().Header().Set("HX-Refresh", "true")
 		return c.NoContent(status)
-	case isHTMX(c):
+	case identity.IsHTMX(c):
 		// The page shows this in a toast, and keeps what was typed.
 		c.Response().Header().Set("X-Portico-Problem", url.PathEscape(message))
 	}

@@ -71,7 +71,7 @@ func (h *Handler) currentFolder(c echo.Context, folders []access.Folder) *access
 		if err != nil {
 			continue
 		}
-		if folder.Key != remembered && !isHTMX(c) {
+		if folder.Key != remembered && !identity.IsHTMX(c) {
 			h.setCookie(c, folderCookie, folder.Key, h.Site.ConsolePath(p.Tenant.Name, ""), rememberFolderFor)
 		}
 		return folder

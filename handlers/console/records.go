@@ -3,6 +3,8 @@ package console
 import (
 	"github.com/labstack/echo/v4"
 
+	"portico/web/templates/audit"
+	"portico/web/templates/traces"
 	"portico/web/templates/ui"
 )
 
@@ -13,14 +15,14 @@ func (h *Handler) recordRoutes(pages *echo.Group) {
 	pages.GET("/traces/recent", h.show(h.recentTraces))
 	pages.GET("/traces/retention", h.show(h.editRetention))
 	pages.POST("/traces/retention", h.submit(h.editRetention, h.saveRetention))
-	pages.GET("/traces/:id", h.show(h.showTrace))
-	pages.POST("/traces/:id/content", h.show(h.showTraceContent))
+	pages.GET("/traces/:id", h.show(byID(h.Trace.FindTrace, traces.Detail)))
+	pages.POST("/traces/:id/content", h.show(byID(h.Trace.ReadContent, traces.Content)))
 	pages.GET("/usage", h.show(h.showUsage))
 	pages.GET("/usage/callers", h.show(h.showAgentCallers))
 	pages.GET("/usage/export", h.exportUsage)
 	pages.GET("/audit", h.show(h.listAudit))
 	pages.GET("/audit/export", h.exportAudit)
-	pages.GET("/audit/:id", h.show(h.showAuditEntry))
+	pages.GET("/audit/:id", h.show(byID(h.Trace.FindAuditEntry, audit.Entry)))
 }
 
 // recordsAddress is a page of records with this request's filters.

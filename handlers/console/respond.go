@@ -10,6 +10,7 @@ import (
 	"github.com/google/uuid"
 	"github.com/labstack/echo/v4"
 
+	"portico/gateway/access"
 	"portico/gateway/fault"
 	"portico/handlers/identity"
 	"portico/web/templates/ui"
@@ -26,6 +27,16 @@ func (h *Handler) show(read pageFunc) echo.HandlerFunc {
 			return err
 		}
 		return h.render(c, page)
+	}
+}
+
+// byID is a page that shows only what an operation gives for the route's :id.
+func byID[T any](
+	find func(context.Context, *access.Principal, string) (T, error), view func(T) templ.Component,
+) pageFunc {
+	return func(c echo.Context) (templ.Component, error) {
+		found, err := find(c.Request().Context(), principal(c), c.Param("id"))
+		return view(found), err
 	}
 }
 

@@ -11,6 +11,7 @@ import (
 	"portico/gateway/change"
 	"portico/gateway/each"
 	"portico/gateway/fault"
+	"portico/handlers/identity"
 	"portico/web/templates/home"
 	"portico/web/templates/ui"
 )
@@ -95,7 +96,7 @@ func isHeld(c echo.Context) bool {
 func (h *Handler) askFirst(c echo.Context) error {
 	warnings := append([]string{}, reviewOf(c).Warnings...)
 	tags := each.Map(warnings, change.WarningTag)
-	if !isHTMX(c) {
+	if !identity.IsHTMX(c) {
 		return h.askOnPage(c, warnings, tags)
 	}
 	c.Response().Header().Set(questionHeader, "true")

@@ -12,8 +12,8 @@ import (
 
 func (h *Handler) taskRoutes(pages *echo.Group) {
 	pages.GET("/tasks", h.show(h.listTasks))
-	pages.GET("/tasks/:id", h.show(h.showTask))
-	pages.POST("/tasks/:id/conversation", h.show(h.showTaskConversation))
+	pages.GET("/tasks/:id", h.show(byID(h.Task.FindTimeline, tasks.Detail)))
+	pages.POST("/tasks/:id/conversation", h.show(byID(h.Task.ReadConversation, tasks.Conversation)))
 	pages.POST("/tasks/:id/check", h.checkTask)
 	pages.POST("/tasks/:id/cancel", h.cancelTask)
 }
@@ -22,16 +22,6 @@ func (h *Handler) listTasks(c echo.Context) (templ.Component, error) {
 	found, err := h.Task.ListTasks(c.Request().Context(), principal(c), queryOf[task.Filter](c), queryOf[change.Page](c))
 	problem, err := filterProblem(err)
 	return tasks.List(found, recordsAddress(c, "tasks"), problem), err
-}
-
-func (h *Handler) showTask(c echo.Context) (templ.Component, error) {
-	timeline, err := h.Task.FindTimeline(c.Request().Context(), principal(c), c.Param("id"))
-	return tasks.Detail(timeline), err
-}
-
-func (h *Handler) showTaskConversation(c echo.Context) (templ.Component, error) {
-	timeline, err := h.Task.ReadConversation(c.Request().Context(), principal(c), c.Param("id"))
-	return tasks.Conversation(timeline), err
 }
 
 func (h *Handler) checkTask(c echo.Context) error {

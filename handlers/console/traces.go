@@ -47,16 +47,6 @@ func (h *Handler) searchTraces(c echo.Context, budget time.Duration) (listing tr
 	return listing, err
 }
 
-func (h *Handler) showTrace(c echo.Context) (templ.Component, error) {
-	found, err := h.Trace.FindTrace(c.Request().Context(), principal(c), c.Param("id"))
-	return traces.Detail(found), err
-}
-
-func (h *Handler) showTraceContent(c echo.Context) (templ.Component, error) {
-	content, err := h.Trace.ReadContent(c.Request().Context(), principal(c), c.Param("id"))
-	return traces.Content(content), err
-}
-
 func (h *Handler) editRetention(c echo.Context) (templ.Component, error) {
 	retention, err := h.Trace.FindRetention(c.Request().Context(), principal(c))
 	return traces.Retention(retention), err

@@ -168,7 +168,8 @@ func List(list Listing) templ.Component {
 			}
 			return nil
 		})
-		templ_7745c5c3_Err = ui.Page(ui.Head{Title: "Agents", Description: "A2A agents that run elsewhere, called through Portico.", Actions: addButton(list.Can(access.AgentsCreate) && !none)}).Render(templ.WithChildren(ctx, templ_7745c5c3_Var2), templ_7745c5c3_Buffer)
+		templ_7745c5c3_Err = ui.Page(ui.Head{Title: "Agents", Description: "A2A agents that run elsewhere, called through Portico.",
+			Actions: addButton(list.Can(access.AgentsCreate) && !none)}).Render(templ.WithChildren(ctx, templ_7745c5c3_Var2), templ_7745c5c3_Buffer)
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}

@@ -11,11 +11,10 @@ import templruntime "github.com/a-h/templ/runtime"
 
 import (
 	"cmp"
-	"maps"
+	"strings"
+
 	"portico/gateway/credential/connection"
 	"portico/web/templates/ui"
-	"slices"
-	"strings"
 )
 
 func kindFields(f ConnectionForm) templ.Component {
@@ -248,7 +247,8 @@ func oauthFields(f ConnectionForm) templ.Component {
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
-			templ_7745c5c3_Err = ui.Textarea(ui.Field{Name: "extraParams", Label: "Extra parameters", Value: paramLines(f.ExtraParams), Rows: 2, Mono: true, Optional: true, Hint: paramsHint(f.Kind)}).Render(ctx, templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = ui.Textarea(ui.Field{Name: "extraParams", Label: "Extra parameters", Value: ui.PairLines(f.ExtraParams, "="),
+				Rows: 2, Mono: true, Optional: true, Hint: paramsHint(f.Kind)}).Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
@@ -280,14 +280,6 @@ func paramsHint(kind connection.Kind) string {
 		return "One name=value a line, added to the authorization request. For a refresh token, Google needs access_type=offline and prompt=consent."
 	}
 	return "One name=value a line, added to the token request."
-}
-
-func paramLines(params map[string]string) string {
-	var lines []string
-	for _, name := range slices.Sorted(maps.Keys(params)) {
-		lines = append(lines, name+"="+params[name])
-	}
-	return strings.Join(lines, "\n")
 }
 
 func scopesField(f ConnectionForm, placeholder string) templ.Component {

@@ -152,8 +152,10 @@ func appRow(app directory.App) templ.Component {
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
-		templ_7745c5c3_Err = ui.MenuCell(app.Name, editAction(ctx, "apps", app.ID), ui.Action{Label: "Copy client id", Icon: "copy", Copy: app.ClientID},
-			rotateAction(ctx, app), ui.DeleteAction(adminURL(ctx, "apps", app.ID), app, "The tokens and roles of "+app.Name+" go too, and its calls are refused at once.")).Render(ctx, templ_7745c5c3_Buffer)
+		templ_7745c5c3_Err = ui.MenuCell(app.Name, editAction(ctx, "apps", app.ID),
+			ui.Action{Label: "Copy client id", Icon: "copy", Copy: app.ClientID}, rotateAction(ctx, app),
+			ui.DeleteAction(adminURL(ctx, "apps", app.ID), app,
+				"The tokens and roles of "+app.Name+" go too, and its calls are refused at once.")).Render(ctx, templ_7745c5c3_Buffer)
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}

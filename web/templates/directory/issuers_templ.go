@@ -104,8 +104,9 @@ func Issuers(issuers []directory.Issuer, next string) templ.Component {
 						if templ_7745c5c3_Err != nil {
 							return templ_7745c5c3_Err
 						}
-						templ_7745c5c3_Err = ui.MenuCell(issuer.URL, editAction(ctx, "issuers", issuer.ID), ui.DeleteAction(adminURL(ctx, "issuers", issuer.ID), issuer,
-							"Tokens for "+issuer.Audience+" are refused from the next call, and their open streams end.")).Render(ctx, templ_7745c5c3_Buffer)
+						templ_7745c5c3_Err = ui.MenuCell(issuer.URL, editAction(ctx, "issuers", issuer.ID),
+							ui.DeleteAction(adminURL(ctx, "issuers", issuer.ID), issuer,
+								"Tokens for "+issuer.Audience+" are refused from the next call, and their open streams end.")).Render(ctx, templ_7745c5c3_Buffer)
 						if templ_7745c5c3_Err != nil {
 							return templ_7745c5c3_Err
 						}

@@ -421,7 +421,8 @@ func memberTable(m Membership) templ.Component {
 						return templ_7745c5c3_Err
 					}
 				} else {
-					templ_7745c5c3_Err = ui.MenuCell(member.Name, m.actions(ctx, "members", member.PrincipalID, member.Name, member.Role, member)...).Render(ctx, templ_7745c5c3_Buffer)
+					templ_7745c5c3_Err = ui.MenuCell(member.Name,
+						m.actions(ctx, "members", member.PrincipalID, member.Name, member.Role, member)...).Render(ctx, templ_7745c5c3_Buffer)
 					if templ_7745c5c3_Err != nil {
 						return templ_7745c5c3_Err
 					}
@@ -503,7 +504,8 @@ func groupTable(m Membership) templ.Component {
 					if templ_7745c5c3_Err != nil {
 						return templ_7745c5c3_Err
 					}
-					templ_7745c5c3_Err = ui.MenuCell(group.Name, m.actions(ctx, "members/groups", group.ID, group.Name, group.Role, group)...).Render(ctx, templ_7745c5c3_Buffer)
+					templ_7745c5c3_Err = ui.MenuCell(group.Name,
+						m.actions(ctx, "members/groups", group.ID, group.Name, group.Role, group)...).Render(ctx, templ_7745c5c3_Buffer)
 					if templ_7745c5c3_Err != nil {
 						return templ_7745c5c3_Err
 					}

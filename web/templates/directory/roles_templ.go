@@ -123,7 +123,9 @@ func Roles(roles []directory.Role, next string) templ.Component {
 							return templ_7745c5c3_Err
 						}
 					} else {
-						templ_7745c5c3_Err = ui.MenuCell(role.Name, editAction(ctx, "roles", role.Name), ui.DeleteAction(adminURL(ctx, "roles", role.Name), role, role.Name+" is deleted. Nobody has it.")).Render(ctx, templ_7745c5c3_Buffer)
+						templ_7745c5c3_Err = ui.MenuCell(role.Name, editAction(ctx, "roles", role.Name),
+							ui.DeleteAction(adminURL(ctx, "roles", role.Name), role,
+								role.Name+" is deleted. Nobody has it.")).Render(ctx, templ_7745c5c3_Buffer)
 						if templ_7745c5c3_Err != nil {
 							return templ_7745c5c3_Err
 						}

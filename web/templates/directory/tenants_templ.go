@@ -63,7 +63,8 @@ func Tenants(site access.Site, tenants []access.Tenant, next string) templ.Compo
 					if templ_7745c5c3_Err != nil {
 						return templ_7745c5c3_Err
 					}
-					templ_7745c5c3_Err = ui.SubjectCell(tenant.Name, site.ConsolePath(tenant.Name, ""), site.PublicURL+site.TenantPath(tenant.Name)).Render(ctx, templ_7745c5c3_Buffer)
+					templ_7745c5c3_Err = ui.SubjectCell(tenant.Name, site.ConsolePath(tenant.Name, ""),
+						site.PublicURL+site.TenantPath(tenant.Name)).Render(ctx, templ_7745c5c3_Buffer)
 					if templ_7745c5c3_Err != nil {
 						return templ_7745c5c3_Err
 					}
@@ -77,8 +78,9 @@ func Tenants(site access.Site, tenants []access.Tenant, next string) templ.Compo
 							return templ_7745c5c3_Err
 						}
 					} else {
-						templ_7745c5c3_Err = ui.MenuCell(tenant.Name, editAction(ctx, "tenants", tenant.Name), ui.DeleteAction(adminURL(ctx, "tenants", tenant.Name), tenant,
-							tenant.Name+" is deleted. Its apps, roles, issuers and tokens go too.")).Render(ctx, templ_7745c5c3_Buffer)
+						templ_7745c5c3_Err = ui.MenuCell(tenant.Name, editAction(ctx, "tenants", tenant.Name),
+							ui.DeleteAction(adminURL(ctx, "tenants", tenant.Name), tenant,
+								tenant.Name+" is deleted. Its apps, roles, issuers and tokens go too.")).Render(ctx, templ_7745c5c3_Buffer)
 						if templ_7745c5c3_Err != nil {
 							return templ_7745c5c3_Err
 						}

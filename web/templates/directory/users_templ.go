@@ -158,8 +158,9 @@ func userRow(user directory.User) templ.Component {
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
-		templ_7745c5c3_Err = ui.MenuCell(user.Username, editAction(ctx, "users", user.ID), ui.DeleteAction(adminURL(ctx, "users", user.ID), user,
-			"The stored messages, tokens, roles and personal connections of "+user.Username+" go too, and their workspace unless it holds an agent. To keep them, disable the user instead.")).Render(ctx, templ_7745c5c3_Buffer)
+		templ_7745c5c3_Err = ui.MenuCell(user.Username, editAction(ctx, "users", user.ID),
+			ui.DeleteAction(adminURL(ctx, "users", user.ID), user,
+				"The stored messages, tokens, roles and personal connections of "+user.Username+" go too, and their workspace unless it holds an agent. To keep them, disable the user instead.")).Render(ctx, templ_7745c5c3_Buffer)
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}

@@ -176,7 +176,7 @@ func mappingField(name, label string, mapping map[string]string) templ.Component
 		ctx = templ.InitializeContext(ctx)
 		ctx = templ.ClearChildren(ctx)
 		templ_7745c5c3_Err = ui.Textarea(ui.Field{
-			Name: name, Label: label, Value: mappingText(mapping), Rows: 2, Mono: true,
+			Name: name, Label: label, Value: ui.PairLines(mapping, " = "), Rows: 2, Mono: true,
 			Placeholder: "remote_name = local_name", Hint: "One a line. A name alone is the same on both sides.",
 		}).Render(ctx, templ_7745c5c3_Buffer)
 		if templ_7745c5c3_Err != nil {

@@ -46,15 +46,6 @@ func rollBackAction(ctx context.Context, releaseID string, number int) ui.Action
 	}
 }
 
-// mappingText writes a mapping of variables one pair a line, as the form reads it.
-func mappingText(mapping map[string]string) string {
-	var lines []string
-	for _, remote := range slices.Sorted(maps.Keys(mapping)) {
-		lines = append(lines, remote+" = "+mapping[remote])
-	}
-	return strings.Join(lines, "\n")
-}
-
 func localNames(mapping map[string]string) string {
 	return strings.Join(slices.Compact(slices.Sorted(maps.Values(mapping))), ", ")
 }

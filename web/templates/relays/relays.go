@@ -17,13 +17,6 @@ func pageURL(ctx context.Context, segments ...string) string {
 	return ui.Join(ui.URL(ctx, "admin", "relays"), segments...)
 }
 
-func when(condition bool, text string) string {
-	if condition {
-		return text
-	}
-	return ""
-}
-
 func crumbs(ctx context.Context, more ...ui.Link) []ui.Link {
 	return append([]ui.Link{{Label: "Relays", Href: pageURL(ctx)}}, more...)
 }

@@ -582,6 +582,7 @@ func dependents(all []relay.Dependent) templ.Component {
 					ctx = templ.InitializeContext(ctx)
 					for _, dependent := range all {
 						kind := dependentKinds[dependent.Kind]
+						own := ui.URL(ctx, "folders", dependent.FolderKey, kind.page, dependent.Handle)
 						templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 18, "<tr><td>")
 						if templ_7745c5c3_Err != nil {
 							return templ_7745c5c3_Err
@@ -596,8 +597,13 @@ func dependents(all []relay.Dependent) templ.Component {
 							if templ_7745c5c3_Err != nil {
 								return templ_7745c5c3_Err
 							}
+						} else if dependent.Kind == "agent" {
+							templ_7745c5c3_Err = ui.Subject(dependent.Name, own, dependent.Handle).Render(ctx, templ_7745c5c3_Buffer)
+							if templ_7745c5c3_Err != nil {
+								return templ_7745c5c3_Err
+							}
 						} else {
-							templ_7745c5c3_Err = ui.Subject(dependent.Name, ui.URL(ctx, "folders", dependent.FolderKey, kind.page, dependent.Handle), when(dependent.Kind == "agent", dependent.Handle)).Render(ctx, templ_7745c5c3_Buffer)
+							templ_7745c5c3_Err = ui.Subject(dependent.Name, own, "").Render(ctx, templ_7745c5c3_Buffer)
 							if templ_7745c5c3_Err != nil {
 								return templ_7745c5c3_Err
 							}
@@ -609,7 +615,7 @@ func dependents(all []relay.Dependent) templ.Component {
 						var templ_7745c5c3_Var28 string
 						templ_7745c5c3_Var28, templ_7745c5c3_Err = templ.JoinStringErrs(kind.label)
 						if templ_7745c5c3_Err != nil {
-							return templ.Error{Err: templ_7745c5c3_Err, FileName: `relays/show.templ`, Line: 114, Col: 22}
+							return templ.Error{Err: templ_7745c5c3_Err, FileName: `relays/show.templ`, Line: 117, Col: 22}
 						}
 						_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var28))
 						if templ_7745c5c3_Err != nil {
@@ -622,7 +628,7 @@ func dependents(all []relay.Dependent) templ.Component {
 						var templ_7745c5c3_Var29 string
 						templ_7745c5c3_Var29, templ_7745c5c3_Err = templ.JoinStringErrs(dependent.FolderName)
 						if templ_7745c5c3_Err != nil {
-							return templ.Error{Err: templ_7745c5c3_Err, FileName: `relays/show.templ`, Line: 115, Col: 32}
+							return templ.Error{Err: templ_7745c5c3_Err, FileName: `relays/show.templ`, Line: 118, Col: 32}
 						}
 						_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var29))
 						if templ_7745c5c3_Err != nil {

@@ -156,3 +156,9 @@ func NumberField(name, label string, value int, hint string) Field {
 	}
 	return field
 }
+
+// PairLines writes names and values for a textarea, one pair a line.
+func PairLines(pairs map[string]string, between string) string {
+	line := func(name string) string { return name + between + pairs[name] }
+	return strings.Join(each.Map(slices.Sorted(maps.Keys(pairs)), line), "\n")
+}

@@ -349,7 +349,8 @@ func row(v View, item trace.UsageItem) templ.Component {
 			}
 		}
 		if v.By.Agent {
-			templ_7745c5c3_Err = ui.SubjectCell(cmp.Or(item.AgentName, item.AgentID, "No such agent"), v.narrowedTo("agentId", item.AgentID), item.FolderName).Render(ctx, templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = ui.SubjectCell(cmp.Or(item.AgentName, item.AgentID, "No such agent"),
+				v.narrowedTo("agentId", item.AgentID), item.FolderName).Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
@@ -368,7 +369,7 @@ func row(v View, item trace.UsageItem) templ.Component {
 			var templ_7745c5c3_Var13 string
 			templ_7745c5c3_Var13, templ_7745c5c3_Err = templ.JoinStringErrs(cmp.Or(item.FolderName, "No such folder"))
 			if templ_7745c5c3_Err != nil {
-				return templ.Error{Err: templ_7745c5c3_Err, FileName: `usage/usage.templ`, Line: 83, Col: 50}
+				return templ.Error{Err: templ_7745c5c3_Err, FileName: `usage/usage.templ`, Line: 84, Col: 50}
 			}
 			_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var13))
 			if templ_7745c5c3_Err != nil {
