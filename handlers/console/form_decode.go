@@ -61,7 +61,7 @@ func decodeForm[T any](c echo.Context) (typed T, _ error) {
 	}
 	keepStoredSecrets(values)
 	dropBlankRows(values)
-	refused, _ := errors.AsType[formlib.DecodeErrors](formDecoder.Decode(&typed, values))
+	refused, _ := errors.AsType[formlib.DecodeErrors](formDecoder.Decode(&typed, decodable(values)))
 	var mistakes []error
 	for _, field := range slices.Sorted(maps.Keys(refused)) {
 		message := "This value cannot be read. Reload the page and try again."
@@ -74,6 +74,15 @@ func decodeForm[T any](c echo.Context) (typed T, _ error) {
 		mistakes = append(mistakes, fault.Invalid(field, "%s", message))
 	}
 	return typed, errors.Join(mistakes...)
+}
+
+var pairedBrackets = regexp.MustCompile(`^([^\[\]]|\[[^\[\]]*\])*$`)
+
+// decodable leaves out names with a stray bracket. No field has one, and a decoder would panic on it.
+func decodable(values url.Values) url.Values {
+	kept := maps.Clone(values)
+	maps.DeleteFunc(kept, func(name string, _ []string) bool { return !pairedBrackets.MatchString(name) })
+	return kept
 }
 
 // formEdit is the edit of a form that shows a whole spec.

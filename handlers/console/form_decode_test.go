@@ -11,6 +11,7 @@ import (
 	"github.com/labstack/echo/v4"
 
 	"portico/gateway/fault"
+	"portico/gateway/trace"
 )
 
 type sampleRow struct {
@@ -54,5 +55,17 @@ func TestABadNumberBlamesItsRow(t *testing.T) {
 	_, err := decodeSample(url.Values{"rows[4].name": {"a"}, "rows[9].count": {"1e3"}})
 	if problem := fault.From(err); problem.Field != "rows[1].count" || !strings.Contains(problem.Message, "whole number") {
 		t.Errorf("got %v at %q", err, problem.Field)
+	}
+}
+
+func TestANameWithAStrayBracketIsIgnored(t *testing.T) {
+	values := url.Values{"text": {"kept"}, "a[": {"1"}, "rows]": {"1"}, "rows[0].name[": {"1"}, "rows[[0]]": {"1"}}
+	if got, err := decodeSample(values); err != nil || got.Text != "kept" || got.Rows != nil {
+		t.Errorf("the form is %+v, %v", got, err)
+	}
+	request := httptest.NewRequest(http.MethodGet, "/?since=1h&authenticated=true&"+values.Encode(), nil)
+	got := queryOf[trace.Filter](echo.New().NewContext(request, httptest.NewRecorder()))
+	if got.Since != "1h" || !got.Authenticated {
+		t.Errorf("the filter is %+v", got)
 	}
 }

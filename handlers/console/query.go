@@ -17,7 +17,7 @@ var queryDecoder = func() *formlib.Decoder {
 
 // queryOf reads a page's filters, which have the API's names. One that cannot be read stays unset.
 func queryOf[T any](c echo.Context) (filters T) {
-	_ = queryDecoder.Decode(&filters, c.QueryParams())
+	_ = queryDecoder.Decode(&filters, decodable(c.QueryParams()))
 	return filters
 }
 
