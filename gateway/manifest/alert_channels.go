@@ -5,7 +5,6 @@ import (
 	"slices"
 	"strings"
 
-	"portico/gateway/access"
 	"portico/gateway/alert"
 	"portico/gateway/change"
 	"portico/gateway/input"
@@ -21,12 +20,6 @@ type AlertChannel struct {
 	Secret  string   `json:"secret,omitempty" doc:"Signs a webhook. Left out, it is kept, or made."`
 	Kinds   []string `json:"kinds,omitempty"`
 	Folders []string `json:"folders,omitempty"`
-}
-
-func (s *Service) readChannels(ctx context.Context, p *access.Principal) ([]alert.Channel, error) {
-	return everyPage(func(page change.Page) (change.List[alert.Channel], error) {
-		return s.Alerts.ListChannels(ctx, p, page)
-	})
 }
 
 func (c catalog) describeChannel(stored alert.Channel) AlertChannel {
@@ -55,9 +48,7 @@ func (d *Document) channelSecrets() (fields []SecretField) {
 }
 
 func (r *planner) planChannels(ctx context.Context) {
-	all, err := r.readChannels(ctx, r.p)
-	r.ok(err)
-	channels := index(all, func(c alert.Channel) string { return input.Fold(c.Name) })
+	channels := index(r.tenant.channels, func(c alert.Channel) string { return input.Fold(c.Name) })
 	for i, wanted := range r.doc.AlertChannels {
 		path, k := item("", "alertChannels", i), keyOf(kindChannel, "", wanted.Name)
 		if !r.list(path, k) {
@@ -87,17 +78,15 @@ func (r *planner) channelFolderKeys(path string, wanted AlertChannel) (keys []st
 		} else if folderKey, marked := strings.CutPrefix(input.Trim(name), deletedPrefix); marked {
 			keys = append(keys, folderKey)
 		} else {
-			r.mistake(item(path, "folders", i), "There is no folder named %q. Add it under folders, or correct the name.", name)
+			r.mistake(item(path, "folders", i), noSuchFolder, name)
 		}
 	}
 	return keys
 }
 
 // leftChannels are those that the document does not list.
-func (r *planner) leftChannels(ctx context.Context) (left []leftover) {
-	all, err := r.readChannels(ctx, r.p)
-	r.ok(err)
-	for _, c := range all {
+func (r *planner) leftChannels() (left []leftover) {
+	for _, c := range r.tenant.channels {
 		if !r.listed[keyOf(kindChannel, "", c.Name)] {
 			remove := func(ctx context.Context) error { return r.Alerts.DeleteChannel(ctx, r.p, c.ID) }
 			left = append(left, leftover{step: Step{Kind: kindChannel, Name: c.Name}, remove: remove})

@@ -94,7 +94,7 @@ func (r *planner) makeWay(ctx context.Context, holder *access.Folder) {
 const noSuchFolder = "There is no folder named %q. Add it under folders, or correct the name."
 
 func (r *planner) planRelays(ctx context.Context) {
-	relays := index(r.names.relays, func(one relay.Relay) string { return input.Fold(one.Name) })
+	relays := index(r.tenant.relays, func(one relay.Relay) string { return input.Fold(one.Name) })
 	for i, wanted := range r.doc.Relays {
 		path, k := item("", "relays", i), keyOf(kindRelay, "", wanted.Name)
 		if !r.list(path, k) {

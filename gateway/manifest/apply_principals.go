@@ -31,9 +31,7 @@ func (r *planner) planUsers(ctx context.Context) {
 }
 
 func (r *planner) planApps(ctx context.Context) {
-	apps, err := r.readApps(ctx, r.p)
-	r.ok(err)
-	stored := index(apps, func(app directory.App) string { return input.Fold(app.Name) })
+	stored := index(r.tenant.apps, func(app directory.App) string { return input.Fold(app.Name) })
 	for i, wanted := range r.doc.Apps {
 		if path, k := item("", "apps", i), keyOf(kindApp, "", wanted.Name); r.list(path, k) {
 			r.planApp(ctx, path, wanted, stored[k.name])
@@ -63,9 +61,7 @@ func (r *planner) planApp(ctx context.Context, path string, wanted App, stored *
 }
 
 func (r *planner) planRoles(ctx context.Context) {
-	roles, err := r.readCustomRoles(ctx, r.p)
-	r.ok(err)
-	stored := index(roles, func(role directory.Role) string { return role.Name })
+	stored := index(r.tenant.roles, func(role directory.Role) string { return role.Name })
 	for i, wanted := range r.doc.Roles {
 		if path, k := item("", "roles", i), keyOf(kindRole, "", wanted.Name); r.list(path, k) {
 			r.unplanned[k] = nil == settle(ctx, r, entry[directory.Role, Role]{
@@ -87,9 +83,8 @@ func (r *planner) planMembers(ctx context.Context, in *place) {
 	}
 	for i, wanted := range in.wanted.Members {
 		path := item(in.path, "members", i)
-		named := slices.DeleteFunc([]string{wanted.User, wanted.App, wanted.Group}, isBlank)
 		switch {
-		case len(named) != 1:
+		case !exactlyOne(wanted.User, wanted.App, wanted.Group):
 			r.mistake(path, "A member has exactly one of user, app and group.")
 		case !isBlank(wanted.Group):
 			r.planGroup(ctx, in, path, wanted, groups[groupKey(in.Key, wanted.Group, wanted.Issuer)])

@@ -3,7 +3,6 @@ package manifest
 import (
 	"portico/gateway/access"
 	"portico/gateway/credential/asset"
-	"portico/gateway/credential/store"
 )
 
 // Asset is a named value.
@@ -27,26 +26,15 @@ type AssetSource struct {
 
 func (c catalog) assetDescriber(in access.Folder) func(asset.Asset) Asset {
 	return func(stored asset.Asset) Asset {
-		source := stored.Source
-		return Asset{
-			Name: stored.Name, Type: stored.Type, Username: stored.Username, Value: stored.Value,
-			AllowedOrigins: append([]string(nil), stored.AllowedOrigins...), ExpiresAt: stored.ExpiresAt,
-			Source: AssetSource{
-				File: source.File, Vault: source.Vault, GoogleSecret: source.GoogleSecret,
-				Connection: c.connectionName(in, source.ConnectionID),
-			},
-		}
+		described := overlay(Asset{}, stored.Spec)
+		described.AllowedOrigins = append([]string(nil), stored.AllowedOrigins...)
+		described.Source.Connection = c.connectionName(in, stored.Source.ConnectionID)
+		return described
 	}
 }
 
 func (f *references) assetSpec(wanted Asset) asset.Spec {
-	source := wanted.Source
-	return asset.Spec{
-		Name: wanted.Name, Type: wanted.Type, Username: wanted.Username, Value: wanted.Value,
-		AllowedOrigins: wanted.AllowedOrigins, ExpiresAt: wanted.ExpiresAt,
-		Source: store.Source{
-			File: source.File, Vault: source.Vault, GoogleSecret: source.GoogleSecret,
-			ConnectionID: f.connection("source.connection", source.Connection),
-		},
-	}
+	spec := overlay(asset.Spec{}, wanted)
+	spec.Source.ConnectionID = f.connection("source.connection", wanted.Source.Connection)
+	return spec
 }

@@ -1,13 +1,13 @@
 package manifest
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
 	"portico/gateway/access"
 	"portico/gateway/fault"
 	"portico/gateway/input"
-	"portico/gateway/relay"
 )
 
 // deletedPrefix marks the id of something that is referred to and no longer
@@ -23,9 +23,8 @@ func keyOf(kind, folderKey, name string) key { return key{kind, folderKey, input
 // a document does not describe but may refer to. A folder's id here is its key,
 // and a hosted agent's its release id.
 type catalog struct {
-	// storedFolders and relays are as they were read, by name.
+	// storedFolders are as they were read, by name.
 	storedFolders []access.Folder
-	relays        []relay.Relay
 	folders       map[string]access.Folder
 	hasAgents     map[string]bool // by folder id
 
@@ -35,13 +34,10 @@ type catalog struct {
 
 type thing struct{ folderKey, name string }
 
-func newCatalog(folders []access.Folder, relays []relay.Relay) catalog {
-	c := catalog{folders, relays, map[string]access.Folder{}, map[string]bool{}, map[key][]string{}, map[key]thing{}}
+func newCatalog(folders []access.Folder) catalog {
+	c := catalog{folders, map[string]access.Folder{}, map[string]bool{}, map[key][]string{}, map[key]thing{}}
 	for _, folder := range folders {
 		c.addFolder(folder)
-	}
-	for _, one := range relays {
-		c.add(kindRelay, one.ID, "", one.Name)
 	}
 	return c
 }
@@ -71,12 +67,7 @@ func (c catalog) folderNamed(name string) *access.Folder {
 	return at(c.folders, keys[len(keys)-1])
 }
 
-func (c catalog) relayName(id string) string {
-	if name := c.thing(kindRelay, id).name; name != "" {
-		return name
-	}
-	return deleted(id)
-}
+func (c catalog) relayName(id string) string { return cmp.Or(c.thing(kindRelay, id).name, deleted(id)) }
 
 func (c catalog) relayID(name string) (string, error) {
 	if ids := c.ids[keyOf(kindRelay, "", name)]; len(ids) > 0 {

@@ -9,39 +9,44 @@ import (
 	"portico/gateway/access"
 	"portico/gateway/access/directory"
 	"portico/gateway/change"
-	"portico/gateway/relay"
 )
 
-// readCatalog names only what the principal's [sight] shows.
+// readCatalog names only the things of the principal's own folders, and what those already use.
 func (s *Service) readCatalog(ctx context.Context, p *access.Principal) (catalog, error) {
 	own, ownErr := everyPage(func(page change.Page) (change.List[access.Folder], error) {
 		return s.Directory.ListFolders(ctx, p, directory.FolderSearch{Search: directory.Search{Page: page}})
 	})
-	view, viewErr := s.sightOf(ctx, p, own)
-	c := newCatalog(own, nil)
+	used, usedErr := s.usedIn(ctx, p, own)
+	c := newCatalog(own)
 	folders, foldersErr := s.allFolders(ctx, p, own)
 	connections, connectionsErr := s.DB.ListTenantConnections(ctx, p.Tenant.ID, "")
 	agents, agentsErr := s.DB.ListCallables(ctx, p.Tenant.ID)
+	relays, relaysErr := s.DB.ListRelays(ctx, p.Tenant.ID, "", math.MaxInt32)
 	byID := index(folders, func(folder access.Folder) string { return folder.ID })
 	for _, row := range connections {
-		if folder := orZero(byID[row.FolderID]); view.shows(folder, access.ConnectionsView, row.ID) {
+		if folder := orZero(byID[row.FolderID]); used[row.ID] || p.Can(&folder, access.ConnectionsView) {
 			c.add(kindConnection, row.ID, folder.Key, row.Name)
-			view.used[folder.Key] = true
+			used[folder.Key] = true
 		}
 	}
 	for _, agent := range agents {
 		folder := orZero(byID[agent.FolderID])
-		if c.hasAgents[agent.FolderID] = true; agent.Hosted && view.shows(folder, access.AgentsView, agent.Handle) {
+		c.hasAgents[agent.FolderID] = true
+		if agent.Hosted && (used[agent.Handle] || p.Can(&folder, access.AgentsView)) {
 			c.add(kindHosted, agent.Handle, folder.Key, agent.Name)
 		}
 	}
 	for _, folder := range folders {
-		if view.used[folder.Key] && at(c.folders, folder.Key) == nil {
+		if used[folder.Key] && at(c.folders, folder.Key) == nil {
 			c.addFolder(folder)
 		}
 	}
-	relaysErr := s.readRelays(ctx, view, &c)
-	return c, errors.Join(ownErr, viewErr, foldersErr, connectionsErr, agentsErr, relaysErr)
+	for _, row := range relays {
+		if p.Admin || used[row.ID] {
+			c.add(kindRelay, row.ID, "", row.Name)
+		}
+	}
+	return c, errors.Join(ownErr, usedErr, foldersErr, connectionsErr, agentsErr, relaysErr)
 }
 
 func (s *Service) allFolders(ctx context.Context, p *access.Principal, own []access.Folder) ([]access.Folder, error) {
@@ -49,20 +54,4 @@ func (s *Service) allFolders(ctx context.Context, p *access.Principal, own []acc
 		return own, nil
 	}
 	return s.DB.ListFolders(ctx, p.Tenant.ID, true, true, db.NameRange{Limit: math.MaxInt32})
-}
-
-func (s *Service) readRelays(ctx context.Context, view sight, into *catalog) error {
-	rows, err := s.DB.ListRelays(ctx, view.p.Tenant.ID, "", math.MaxInt32)
-	for _, row := range rows {
-		if view.p.Admin || view.used[row.ID] {
-			into.add(kindRelay, row.ID, "", row.Name)
-		}
-	}
-	if err != nil || !view.p.Admin {
-		return err
-	}
-	into.relays, err = everyPage(func(page change.Page) (change.List[relay.Relay], error) {
-		return s.Relay.ListRelays(ctx, view.p, page)
-	})
-	return err
 }

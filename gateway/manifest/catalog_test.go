@@ -12,7 +12,7 @@ import (
 var finance, vault = access.Folder{Key: "f", Name: "Finance"}, access.Folder{Key: "v", Name: "A/Vault"}
 
 func TestAConnectionIsFoundByTheNameThatAnExportGivesIt(t *testing.T) {
-	c := newCatalog([]access.Folder{finance, vault, {Key: "a", Name: "A"}}, nil)
+	c := newCatalog([]access.Folder{finance, vault, {Key: "a", Name: "A"}})
 	c.add(kindConnection, "near", "f", "crm")
 	c.add(kindConnection, "far", "v", "crm")
 	c.add(kindConnection, "one", "v", "twin")
@@ -36,7 +36,7 @@ func TestAConnectionIsFoundByTheNameThatAnExportGivesIt(t *testing.T) {
 }
 
 func TestARenamedThingGivesUpItsName(t *testing.T) {
-	c := newCatalog([]access.Folder{finance}, nil)
+	c := newCatalog([]access.Folder{finance})
 	c.add(kindHosted, "first", "f", "Desk")
 	c.add(kindHosted, "second", "f", "desk")
 	if got := c.hostedName(finance, "first"); got != "first" {

@@ -112,11 +112,7 @@ func (c *checker) checkFolder(path string, folder Folder) {
 			checkGuardrails(agent.Guardrails))
 	}
 	for i, g := range folder.Grants {
-		_, readable := g.expiry()
-		c.blame(item(path, "grants", i),
-			refuseIf(!readable, "expiresAt", "Write a time such as 2030-01-31T17:00:00Z, or a day such as 2030-01-31."),
-			refuseIf(!exactlyOne(g.User, g.App, g.Group), "", "A grant has exactly one of user, app and group."),
-			refuseIf(!exactlyOne(g.Agent, g.HostedAgent), "", "A grant has exactly one of agent and hostedAgent."))
+		c.blame(item(path, "grants", i), g.mistakes()...)
 	}
 	c.doubtNames(path, folder)
 }

@@ -107,13 +107,7 @@ type Guardrail struct {
 }
 
 // Judge is the model that decides for a guardrail.
-type Judge struct {
-	BaseURL    string           `json:"baseUrl"`
-	Name       string           `json:"name"`
-	Connection string           `json:"connection,omitempty"`
-	Relay      string           `json:"relay,omitempty"`
-	Parameters model.Parameters `json:"parameters,omitempty"`
-}
+type Judge Model
 
 // HostedAgent is known by its release id or, without one, by its name.
 type HostedAgent struct {

@@ -2,7 +2,6 @@ package manifest
 
 import (
 	"context"
-	"errors"
 	"slices"
 
 	"portico/gateway/access"
@@ -35,7 +34,6 @@ func (s *Service) export(ctx context.Context, p *access.Principal, selection Sel
 		return Document{}, err
 	}
 	folders, err := each.Try(selected, func(stored access.Folder) (Folder, error) { return s.exportFolder(ctx, p, names, stored) })
-	folders = append([]Folder{}, folders...)
 	if err != nil || !p.Admin || len(selection.Folders) > 0 {
 		return Document{Folders: folders}, err
 	}
@@ -43,19 +41,15 @@ func (s *Service) export(ctx context.Context, p *access.Principal, selection Sel
 }
 
 func (s *Service) exportTenant(ctx context.Context, p *access.Principal, names catalog, folders []Folder) (Document, error) {
-	issuers, issuersErr := s.readIssuers(ctx, p)
-	apps, appsErr := s.readApps(ctx, p)
-	roles, rolesErr := s.readCustomRoles(ctx, p)
-	channels, channelsErr := s.readChannels(ctx, p)
-	policy, policyErr := s.exportPolicy(ctx, p, names)
-	if err := errors.Join(policyErr, issuersErr, appsErr, rolesErr, channelsErr); err != nil {
+	held, err := s.readTenantWide(ctx, p)
+	if err != nil {
 		return Document{}, err
 	}
 	doc := Document{
-		Policy: policy,
-		Apps:   each.Map(apps, describeApp), Roles: each.Map(roles, describeRole), Relays: each.Map(names.relays, names.describeRelay),
-		Folders: folders, Issuers: append([]TrustedIssuer{}, each.Map(issuers, describeIssuer)...),
-		AlertChannels: each.Map(channels, names.describeChannel),
+		Policy: names.describePolicy(held.policy), Folders: folders,
+		Apps: each.Map(held.apps, describeApp), Roles: each.Map(held.roles, describeRole),
+		Issuers: each.Map(held.issuers, describeIssuer), Relays: each.Map(held.relays, names.describeRelay),
+		AlertChannels: each.Map(held.channels, names.describeChannel),
 	}
 	for _, folder := range folders {
 		for _, member := range folder.Members {

@@ -7,7 +7,6 @@ import (
 
 	"portico/gateway/access"
 	"portico/gateway/change"
-	"portico/gateway/each"
 	"portico/gateway/fault"
 	"portico/gateway/grant"
 	"portico/gateway/input"
@@ -46,14 +45,24 @@ func (c catalog) describeGrant(folder access.Folder, stored grant.Grant) Grant {
 	return described
 }
 
-// holder reports false unless the grant names exactly one.
-func (g Grant) holder() (grant.Holder, bool) {
-	named := each.Where([]grant.Holder{
-		{Kind: access.KindUser, Name: g.User, Issuer: g.Issuer},
-		{Kind: access.KindApp, Name: g.App, Issuer: g.Issuer},
-		{Kind: grant.KindGroup, Name: g.Group, Issuer: g.Issuer},
-	}, func(h grant.Holder) bool { return !isBlank(h.Name) })
-	return append(named, grant.Holder{})[0], len(named) == 1
+// mistakes are those that need nothing stored. A check that passes gives nil.
+func (g Grant) mistakes() []error {
+	_, readable := g.expiry()
+	return []error{
+		refuseIf(!readable, "expiresAt", "Write a time such as 2030-01-31T17:00:00Z, or a day such as 2030-01-31."),
+		refuseIf(!exactlyOne(g.User, g.App, g.Group), "", "A grant has exactly one of user, app and group."),
+		refuseIf(!exactlyOne(g.Agent, g.HostedAgent), "", "A grant has exactly one of agent and hostedAgent."),
+	}
+}
+
+func (g Grant) holder() grant.Holder {
+	switch {
+	case !isBlank(g.User):
+		return grant.Holder{Kind: access.KindUser, Name: g.User, Issuer: g.Issuer}
+	case !isBlank(g.App):
+		return grant.Holder{Kind: access.KindApp, Name: g.App, Issuer: g.Issuer}
+	}
+	return grant.Holder{Kind: grant.KindGroup, Name: g.Group, Issuer: g.Issuer}
 }
 
 // expiry reports false for what is no time.
@@ -79,14 +88,11 @@ func (r *planner) planGrants(ctx context.Context, in *place) {
 	held := index(in.held.grants, func(g grant.Grant) key { return grantKey(in.Key, g) })
 	for i, wanted := range in.wanted.Grants {
 		path := item(in.path, "grants", i)
-		holder, named := wanted.holder()
-		expiry, readable := wanted.expiry()
-		if !readable {
-			r.mistake(path+".expiresAt", "Write a time such as 2030-01-31T17:00:00Z, or a day such as 2030-01-31.")
-		} else if !named {
-			r.mistake(path, "A grant has exactly one of user, app and group.")
+		if err := cmp.Or(wanted.mistakes()...); err != nil {
+			r.blame(path, err)
 		} else if at, found := r.grantedAgent(ctx, in, path, wanted); found {
-			spec := grant.NamedSpec{Holder: holder, Spec: grant.Spec{ExpiresAt: expiry}}
+			expiry, _ := wanted.expiry()
+			spec := grant.NamedSpec{Holder: wanted.holder(), Spec: grant.Spec{ExpiresAt: expiry}}
 			plan, err := r.Grants.PlanGrant(ctx, r.p, at, spec)
 			if r.blame(path, err); err == nil && r.list(path, grantKey(in.Key, plan.Result)) {
 				r.settleGrant(ctx, in, plan, held[grantKey(in.Key, plan.Result)])
@@ -114,9 +120,6 @@ func (r *planner) settleGrant(ctx context.Context, in *place, plan change.Plan[g
 func (r *planner) grantedAgent(ctx context.Context, in *place, path string, g Grant) (at pipeline.Address, found bool) {
 	at = pipeline.Address{FolderKey: in.Key, Agent: input.Trim(g.Agent), Hosted: !isBlank(g.HostedAgent)}
 	switch {
-	case isBlank(g.Agent) != at.Hosted:
-		r.mistake(path, "A grant has exactly one of agent and hostedAgent.")
-		return at, false
 	case at.Hosted:
 		from := &hostedAgent{references: r.referencesAt(in, path)}
 		peer := from.peer(ctx, path+".hostedAgent", in.Folder, g.HostedAgent)

@@ -6,7 +6,6 @@ import (
 	"strings"
 
 	"portico/db"
-	"portico/gateway/access"
 	"portico/gateway/access/directory"
 	"portico/gateway/change"
 	"portico/gateway/fault"
@@ -36,17 +35,8 @@ func (i TrustedIssuer) step() Step {
 	return Step{Kind: kindIssuer, Name: i.url() + " for " + i.Audience}
 }
 
-func (s *Service) readIssuers(ctx context.Context, p *access.Principal) ([]directory.Issuer, error) {
-	return everyPage(func(page change.Page) (change.List[directory.Issuer], error) {
-		return s.Directory.ListIssuers(ctx, p, page)
-	})
-}
-
 func (r *planner) planIssuers(ctx context.Context) {
-	var err error
-	r.issuers, err = r.readIssuers(ctx, r.p)
-	r.ok(err)
-	stored := index(r.issuers, func(i directory.Issuer) key { return describeIssuer(i).key() })
+	stored := index(r.tenant.issuers, func(i directory.Issuer) key { return describeIssuer(i).key() })
 	for i, wanted := range r.doc.Issuers {
 		path, was := item("", "issuers", i), stored[wanted.key()]
 		if !r.list(path, wanted.key()) || was == nil && r.keepsOwnAudience(ctx, wanted) {
@@ -71,7 +61,7 @@ func (r *planner) keepsOwnAudience(ctx context.Context, wanted TrustedIssuer) (k
 		r.ok(db.WhenAbsent(err, nil))
 		return false
 	}
-	for _, own := range r.issuers {
+	for _, own := range r.tenant.issuers {
 		if kept := describeIssuer(own); kept.Issuer == wanted.url() {
 			step := kept.step()
 			step.Action, step.Note = Keep, "the audience "+wanted.Audience+" belongs to another tenant"
@@ -105,7 +95,7 @@ func (r *planner) leftIssuers() (left []leftover) {
 			named[k.name[strings.LastIndex(k.name, "\n")+1:]] = true
 		}
 	}
-	for _, stored := range r.issuers {
+	for _, stored := range r.tenant.issuers {
 		if described := describeIssuer(stored); !r.listed[described.key()] {
 			step := described.step()
 			step.Note = reasonIf(named[stored.URL] && trusted[stored.URL] == nil, "the file names its groups")

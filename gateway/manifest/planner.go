@@ -8,7 +8,6 @@ import (
 	"strings"
 
 	"portico/gateway/access"
-	"portico/gateway/access/directory"
 	"portico/gateway/change"
 	"portico/gateway/fault"
 )
@@ -17,12 +16,12 @@ import (
 type planner struct {
 	*job
 	names  catalog
+	tenant tenantWide
 	places []*place
 	listed map[key]bool
 	// prunable are the stored folders that pruning may touch.
 	prunable []access.Folder
-	// issuers are as stored, and undiscovered the places in the document of those that must still answer.
-	issuers      []directory.Issuer
+	// undiscovered are the places in the document of the issuers that must still answer.
 	undiscovered []int
 	// waiting are the agents whose cards must be fetched.
 	waiting []*remoteAgent
@@ -52,6 +51,9 @@ func (r *planner) plan(ctx context.Context) (err error) {
 		return err
 	}
 	if r.p.Admin {
+		if r.tenant, err = r.readTenantWide(ctx, r.p); err != nil {
+			return err
+		}
 		r.planTenant(ctx)
 	} else {
 		r.refuseTenantWide()

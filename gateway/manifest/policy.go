@@ -34,15 +34,14 @@ func describeSettings(stored policy.Policy) Policy {
 	}
 }
 
-// exportPolicy is nil for a tenant that has set none.
-func (s *Service) exportPolicy(ctx context.Context, p *access.Principal, names catalog) (*Policy, error) {
-	stored, err := s.Policy.Find(ctx, p)
+// describePolicy is nil for a tenant that has set none.
+func (c catalog) describePolicy(stored policy.Policy) *Policy {
 	described := describeSettings(stored)
-	described.Guardrails = names.describeGuardrails(access.Folder{}, stored.Guardrails)
+	described.Guardrails = c.describeGuardrails(access.Folder{}, stored.Guardrails)
 	if len(differing(described, Policy{})) == 0 {
-		return nil, err
+		return nil
 	}
-	return &described, err
+	return &described
 }
 
 func (c catalog) describeFolderGuardrails(folder access.Folder) ([]Guardrail, error) {
@@ -57,11 +56,9 @@ func (r *planner) planPolicy(ctx context.Context) {
 	}
 	wanted := *r.doc.Policy
 	wanted.Guardrails = nil
-	stored, err := r.Policy.Find(ctx, r.p)
-	r.ok(err)
 	settle(ctx, r, entry[policy.Policy, Policy]{
 		path: "policy", step: Step{Kind: kindPolicy, Name: r.p.Tenant.Name},
-		wanted: wanted, stored: &stored, describe: describeSettings,
+		wanted: wanted, stored: &r.tenant.policy, describe: describeSettings,
 		plan: func() (change.Plan[policy.Policy], error) {
 			return r.Policy.Plan(ctx, r.p, func(next *policy.Policy) error {
 				next.MaxTokenDays = wanted.MaxTokenDays
@@ -76,10 +73,8 @@ func (r *planner) planTenantGuardrails(ctx context.Context) {
 	if r.doc.Policy == nil || !r.p.Admin {
 		return
 	}
-	stored, err := r.Policy.Find(ctx, r.p)
-	r.ok(err)
 	settleGuardrails(ctx, r.referencesAt(&place{}, "policy"), Step{Kind: kindGuardrails, Name: "of the tenant"},
-		r.doc.Policy.Guardrails, stored, func(p policy.Policy) []guardrail.Rule { return p.Guardrails },
+		r.doc.Policy.Guardrails, r.tenant.policy, func(p policy.Policy) []guardrail.Rule { return p.Guardrails },
 		func(rules []guardrail.Rule) (change.Plan[policy.Policy], error) {
 			return r.Policy.Plan(ctx, r.p, func(next *policy.Policy) error {
 				next.Guardrails = rules

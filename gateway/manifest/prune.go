@@ -39,7 +39,7 @@ func (r *planner) prune(ctx context.Context) {
 		left = append(left, r.leftIn(ctx, folder, held)...)
 	}
 	if r.prunesTenant() {
-		left = slices.Concat(left, r.leftRelays(), r.leftChannels(ctx), r.leftIssuers())
+		left = slices.Concat(left, r.leftRelays(), r.leftChannels(), r.leftIssuers())
 	}
 	kept := r.discard(ctx, left)
 	r.pruneFolders(ctx, index(kept, func(step Step) string { return step.Folder }))
@@ -162,7 +162,7 @@ func (r *planner) personalUse(ctx context.Context, used db.Used) string {
 }
 
 func (r *planner) leftRelays() (left []leftover) {
-	for _, stored := range r.names.relays {
+	for _, stored := range r.tenant.relays {
 		if !r.listed[keyOf(kindRelay, "", stored.Name)] {
 			personal := len(r.names.describeRelay(stored).Folders) < len(stored.FolderKeys)
 			left = append(left, leftover{
@@ -204,9 +204,7 @@ func (r *planner) pruneRoles(ctx context.Context) {
 		}
 	}
 	folders := index(r.names.storedFolders, func(f access.Folder) string { return f.Name })
-	roles, err := r.readCustomRoles(ctx, r.p)
-	r.ok(err)
-	for _, role := range roles {
+	for _, role := range r.tenant.roles {
 		if k := keyOf(kindRole, "", role.Name); !r.listed[k] {
 			held, err := r.DB.ListFoldersUsingRole(ctx, r.p.Tenant.ID, role.Name)
 			held = append(slices.DeleteFunc(held, func(name string) bool { return orZero(folders[name]).OwnerID == "" }), given[k]...)

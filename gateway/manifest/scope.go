@@ -10,10 +10,8 @@ import (
 
 	"portico/gateway/access"
 	"portico/gateway/access/directory"
-	"portico/gateway/change"
 	"portico/gateway/each"
 	"portico/gateway/fault"
-	"portico/gateway/hosted"
 	"portico/gateway/input"
 )
 
@@ -120,30 +118,18 @@ func (r *planner) reasonToStay(principalID string, group directory.Group) string
 	return reasonIf(own && !r.p.Admin, "you would lose your own role")
 }
 
-// sight is what a catalog may name to a principal: their own folders' things, and what those already use.
-type sight struct {
-	p *access.Principal
-	// used has ids, and the keys and release ids of tools.
-	used map[string]bool
-}
-
-func (v sight) shows(folder access.Folder, needed access.Permissions, id string) bool {
-	return v.used[id] || v.p.Can(&folder, needed)
-}
-
-func (s *Service) sightOf(ctx context.Context, p *access.Principal, folders []access.Folder) (sight, error) {
-	v := sight{p, map[string]bool{}}
+// usedIn gives what the folders of a folder's administrator use: ids, and the keys and release ids of tools.
+func (s *Service) usedIn(ctx context.Context, p *access.Principal, folders []access.Folder) (map[string]bool, error) {
+	used := map[string]bool{}
 	for _, folder := range folders {
 		if p.Admin || !administers(p, folder) {
 			continue
 		}
 		ids, usedErr := s.DB.ListUsedIDs(ctx, folder.ID)
 		relays, relaysErr := s.DB.ListRelaysOfFolder(ctx, folder.ID)
-		agents, agentsErr := everyPage(func(page change.Page) (change.List[hosted.Agent], error) {
-			return s.Hosted.ListAgents(ctx, p, folder.Key, page)
-		})
+		agents, agentsErr := allOfFolder(ctx, p, folder.Key, s.Hosted.ListAgents)
 		if err := errors.Join(usedErr, relaysErr, agentsErr); err != nil {
-			return v, err
+			return used, err
 		}
 		for _, relay := range relays {
 			ids = append(ids, relay.ID)
@@ -154,8 +140,8 @@ func (s *Service) sightOf(ctx context.Context, p *access.Principal, folders []ac
 			}
 		}
 		for _, id := range ids {
-			v.used[id] = true
+			used[id] = true
 		}
 	}
-	return v, nil
+	return used, nil
 }

@@ -155,7 +155,7 @@ func (d *decoder) asJSON(node ast.Node) []byte {
 	var parts []string
 	if pairs, isMapping := d.pairsOf(node); isMapping {
 		for _, p := range pairs {
-			parts = append(parts, jsonString(p.key)+":"+string(d.asJSON(p.value)))
+			parts = append(parts, rawjson.Encode(p.key)+":"+string(d.asJSON(p.value)))
 		}
 		return []byte("{" + strings.Join(parts, ",") + "}")
 	}
@@ -173,7 +173,5 @@ func (d *decoder) asJSON(node ast.Node) []byte {
 	if isPlain(node) && (jsonNumber.MatchString(text) || text == "true" || text == "false") {
 		return []byte(text)
 	}
-	return []byte(jsonString(text))
+	return []byte(rawjson.Encode(text))
 }
-
-func jsonString(text string) string { return rawjson.Encode(text) }

@@ -15,6 +15,7 @@ import (
 	"portico/gateway/hosted"
 	"portico/gateway/input"
 	"portico/gateway/manifest"
+	"portico/gateway/wire/rawjson"
 )
 
 const sample = `folders:
@@ -96,7 +97,7 @@ func TestAnyTextSurvivesWritingAndReading(t *testing.T) {
 	})
 	rapid.Check(t, func(t *rapid.T) {
 		text := strings.Join(rapid.SliceOfN(pieces, 0, 8).Draw(t, "text"), "")
-		variable := fmt.Sprintf(`{"z":[%s,12345678901234567890123,1e3,null,{},[]],%[1]s:false}`, jsonString(text))
+		variable := fmt.Sprintf(`{"z":[%s,12345678901234567890123,1e3,null,{},[]],%[1]s:false}`, rawjson.Encode(text))
 		definition := hosted.Definition{Instructions: text, Variables: hosted.Variables{"v": json.RawMessage(variable)}}
 		doc := &manifest.Document{Users: []string{text}, Folders: []manifest.Folder{{
 			FolderSpec: directory.FolderSpec{Name: text}, HostedAgents: []manifest.HostedAgent{{Spec: hosted.Spec{Definition: definition}}},
