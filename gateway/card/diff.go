@@ -3,7 +3,6 @@ package card
 import (
 	"bytes"
 	"encoding/json"
-	"maps"
 	"strings"
 
 	"github.com/aymanbagabas/go-udiff"
@@ -17,9 +16,7 @@ import (
 func (c *Card) Canonical() string {
 	var text strings.Builder
 	for _, doc := range c.documents {
-		unsigned := maps.Clone(doc.root)
-		delete(unsigned, "signatures")
-		text.WriteString(rawjson.Indented(unsigned) + "\n")
+		text.WriteString(rawjson.Indented(without(doc.root, "signatures")) + "\n")
 	}
 	return text.String()
 }

@@ -53,9 +53,12 @@ func (o object) flag(name string) bool {
 	return o.get(name) == true || strings.EqualFold(o.text(name), "true")
 }
 
-func (o object) child(name string) object {
-	child, _ := o.get(name).(map[string]any)
-	return child
+func (o object) child(name string) object { return membersOf(o.get(name)) }
+
+// membersOf is nil for a value that is no object.
+func membersOf(value any) object {
+	members, _ := value.(map[string]any)
+	return members
 }
 
 // list reads a lone value as a list of one.
@@ -70,14 +73,16 @@ func (o object) list(name string) []any {
 	}
 }
 
-func (o object) children(name string) []object {
-	var children []object
-	for _, item := range o.list(name) {
-		if child, ok := item.(map[string]any); ok {
-			children = append(children, child)
+func (o object) children(name string) []object { return objectsIn(o.list(name)) }
+
+func objectsIn(list any) (objects []object) {
+	items, _ := list.([]any)
+	for _, item := range items {
+		if members := membersOf(item); members != nil {
+			objects = append(objects, members)
 		}
 	}
-	return children
+	return objects
 }
 
 // texts reads a list of strings. Any other item, such as an example written as

@@ -90,9 +90,8 @@ func verify(root object, keys []jose.JSONWebKey) error {
 }
 
 func signs(entry any, payload []byte, keys []jose.JSONWebKey) bool {
-	members, _ := entry.(map[string]any)
-	signed, err := jose.ParseDetached(
-		object(members).text("protected")+".."+object(members).text("signature"), payload, algorithms)
+	members := membersOf(entry)
+	signed, err := jose.ParseDetached(members.text("protected")+".."+members.text("signature"), payload, algorithms)
 	if err != nil {
 		return false
 	}

@@ -20,7 +20,7 @@ type form struct {
 	partial bool
 }
 
-// formsOf gives the forms that a card has, the most faithful first.
+// formsOf gives the forms that a card has, the most faithful first. They read names exactly, as the SDKs do.
 func formsOf(root object) []form {
 	card := without(root, "signatures")
 	forms := []form{{payload: canonical(card)}, protobufForm(card), pydanticForm(card), goTypesForm(card)}
@@ -128,20 +128,4 @@ func without(members map[string]any, names ...string) map[string]any {
 		delete(kept, name)
 	}
 	return kept
-}
-
-// membersOf and objectsIn read names exactly, as the SDKs do.
-func membersOf(value any) map[string]any {
-	members, _ := value.(map[string]any)
-	return members
-}
-
-func objectsIn(list any) (objects []map[string]any) {
-	items, _ := list.([]any)
-	for _, item := range items {
-		if members := membersOf(item); members != nil {
-			objects = append(objects, members)
-		}
-	}
-	return objects
 }

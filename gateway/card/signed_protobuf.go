@@ -51,7 +51,7 @@ func upgradeInterfaces(card map[string]any) {
 	if _, upgraded := card["supportedInterfaces"]; upgraded || card["url"] == nil {
 		return
 	}
-	main := map[string]any{"url": card["url"], "transport": cmp.Or(object(card).text("preferredTransport"), "JSONRPC")}
+	main := object{"url": card["url"], "transport": cmp.Or(object(card).text("preferredTransport"), "JSONRPC")}
 	var interfaces []any
 	for _, entry := range slices.Insert(objectsIn(card["additionalInterfaces"]), 0, main) {
 		interfaces = append(interfaces, map[string]any{
@@ -72,7 +72,7 @@ func upgradeSecurity(card map[string]any) {
 	schemes := membersOf(card["securitySchemes"])
 	for name, value := range schemes {
 		scheme := membersOf(value)
-		member, is03 := schemeMembers[object(scheme).text("type")]
+		member, is03 := schemeMembers[scheme.text("type")]
 		switch {
 		case !is03:
 		case scheme[member] != nil:

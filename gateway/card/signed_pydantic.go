@@ -25,7 +25,7 @@ func pydanticForm(published map[string]any) form {
 	}
 	for _, value := range membersOf(card["securitySchemes"]) {
 		scheme := membersOf(value)
-		delete(scheme, schemeMembers[object(scheme).text("type")])
+		delete(scheme, schemeMembers[scheme.text("type")])
 		delete(scheme, "type")
 	}
 	var lost bool
