@@ -73,16 +73,7 @@ func (s *Services) mayBe(state status.State) func(db.AgentRef) bool {
 }
 
 func (c AgentsUp) up(ctx context.Context, ref db.AgentRef) (value float64, known bool) {
-	var health status.Status
-	if ref.Hosted {
-		if deployed, err := c.Services.Hosted.Lookup(ctx, ref.FolderID, ref.Handle); err == nil {
-			health = deployed.Monitor.Status()
-		}
-	} else if folder, err := c.Services.Access.FolderByID(ctx, ref.FolderID); err == nil {
-		if remote, err := c.Services.Registry.Lookup(ctx, folder, ref.Handle); err == nil && !remote.Inactive {
-			health = remote.Monitor.Status()
-		}
-	}
+	health, _ := c.Services.statusOf(ctx, ref.FolderID, ref.Handle, ref.Hosted) // One that cannot be loaded has none.
 	if health.State == status.Healthy {
 		return 1, true
 	}

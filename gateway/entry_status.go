@@ -12,13 +12,9 @@ func (s *Services) StatusOf(ctx context.Context, entry catalog.Entry) (status.St
 	if !entry.Active {
 		return status.Status{State: status.Inactive}, nil
 	}
-	monitor, err := s.monitorOf(ctx, entry)
-	if err != nil {
-		return status.Status{}, err
-	}
-	found := monitor.Status()
+	found, err := s.statusOf(ctx, entry.FolderID, entry.Address.Agent, entry.Address.Hosted)
 	found.Detail = ""
-	return found, nil
+	return found, err
 }
 
 // StatusesOf is StatusOf for a page of entries, by catalogue id. It leaves out an agent that was deleted meanwhile.
@@ -34,21 +30,25 @@ func (s *Services) StatusesOf(ctx context.Context, entries []catalog.Entry) (map
 	return statuses, nil
 }
 
-func (s *Services) monitorOf(ctx context.Context, entry catalog.Entry) (*status.Monitor, error) {
-	if entry.Address.Hosted {
-		deployed, err := s.Hosted.Lookup(ctx, entry.FolderID, entry.Address.Agent)
+// statusOf takes an agent's folder, and its slug or release id.
+func (s *Services) statusOf(ctx context.Context, folderID, handle string, hosted bool) (status.Status, error) {
+	if hosted {
+		deployed, err := s.Hosted.Lookup(ctx, folderID, handle)
 		if err != nil {
-			return nil, err
+			return status.Status{}, err
 		}
-		return deployed.Monitor, nil
+		return deployed.Monitor.Status(), nil
 	}
-	folder, err := s.Access.FolderByID(ctx, entry.FolderID)
+	folder, err := s.Access.FolderByID(ctx, folderID)
 	if err != nil {
-		return nil, err
+		return status.Status{}, err
 	}
-	remote, err := s.Registry.Lookup(ctx, folder, entry.Address.Agent)
+	remote, err := s.Registry.Lookup(ctx, folder, handle)
 	if err != nil {
-		return nil, err
+		return status.Status{}, err
 	}
-	return remote.Monitor, nil
+	if remote.Inactive {
+		return status.Status{State: status.Inactive}, nil
+	}
+	return remote.Monitor.Status(), nil
 }
