@@ -63,6 +63,16 @@ func (r *activeRule) blocked(entity string) error {
 	return fault.New(fault.GuardrailBlocked, "The guardrail '%s' (%s) withheld the agent's reply. Ask in another way, or ask whoever manages the agent.", r.title, cause)
 }
 
+// open takes a body apart, and notes what was read.
+func (r *activeRule) open(body []byte, read reader, visit visitor, report *Report) (*document, error) {
+	doc, err := read(body, visit)
+	if err != nil {
+		return nil, r.unreadable(err)
+	}
+	report.note(r, doc)
+	return doc, nil
+}
+
 func (r *activeRule) unreadable(cause error) error {
 	if r.direction == Request {
 		return fault.New(fault.GuardrailBlocked, "The guardrail '%s' cannot read this request, so the agent was not contacted: %v. Correct that and send it again.", r.title, cause)

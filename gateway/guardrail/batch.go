@@ -34,7 +34,7 @@ type batched struct {
 }
 
 func (b *batcher) push(ctx context.Context, event []byte) (out [][]byte, err error) {
-	doc, err := b.pass.open(&b.text, event, b.events.read, b.report)
+	doc, err := b.pass.rule.open(event, b.events.read, b.text.addLine, b.report)
 	if err != nil {
 		return nil, err
 	}
@@ -76,7 +76,7 @@ func (b *batcher) flush(ctx context.Context, finished bool) ([][]byte, error) {
 // release asks about the new text. The events with its open end go on waiting or, if it was cut off, are dropped.
 func (b *batcher) release(ctx context.Context, cutOff bool) (allowed [][]byte, err error) {
 	if b.text.length() > b.repeated {
-		if err := b.pass.check(ctx, b.text.String(), b.report); err != nil {
+		if _, err := b.pass.consult(ctx, b.text.String(), b.report); err != nil {
 			return nil, err
 		}
 		b.text.keepEnd()

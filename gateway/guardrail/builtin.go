@@ -31,18 +31,17 @@ func (p builtinPass) screen(_ context.Context, body []byte, read reader, report 
 // open reads a body and screens all of it but its passages, which a stream treats differently.
 func (p builtinPass) open(body []byte, read reader, report *Report) (*document, error) {
 	var refusal error
-	doc, err := read(body, func(key, text []byte, where place) []byte {
+	doc, err := p[0].open(body, read, func(key, text []byte, where place) []byte {
 		for _, rule := range p {
 			if refusal == nil {
 				text, refusal = rule.screenText(key, text, where, report)
 			}
 		}
 		return text
-	})
+	}, report)
 	if err != nil {
-		return nil, p[0].unreadable(err)
+		return nil, err
 	}
-	report.note(p[0], doc)
 	for _, rule := range p {
 		if refusal == nil && rule.Kind == Files && doc.unreadFiles > 0 {
 			report.add(rule, rule.Action, unreadFile, doc.unreadFiles)

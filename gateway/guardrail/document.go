@@ -119,6 +119,8 @@ func (p *part) where() place {
 	return inText
 }
 
+func (p *part) changed() bool { return !bytes.Equal(p.text, p.original) }
+
 func (p *part) json() []byte {
 	if p.encode != nil {
 		return quote(p.encode(p.text))
@@ -142,7 +144,7 @@ func (d *document) render() []byte {
 	edits := d.edits
 	for _, passage := range d.passages {
 		for _, p := range passage.parts {
-			if misread := p.guessed && *d.encodesOnce; !misread && !bytes.Equal(p.text, p.original) {
+			if misread := p.guessed && *d.encodesOnce; !misread && p.changed() {
 				edits = append(edits, edit{p.start, p.end, p.json()})
 			}
 		}

@@ -36,9 +36,7 @@ func (w *walker) protocolMember(m meaning, in scope, own *passage) bool {
 	switch {
 	case m == keyID && !in.nested:
 		w.callID = value
-	case m == keyID && !in.inner:
-		w.taskID = value
-	case m == keyTaskID && !in.inner:
+	case (m == keyID || m == keyTaskID) && !in.inner:
 		w.taskID = value
 	case m == keyContextID && !in.inner:
 		w.contextID = value

@@ -40,27 +40,13 @@ func (p *outsidePass) screen(ctx context.Context, body []byte, read reader, repo
 		return p.redact(ctx, body, read, report)
 	}
 	var text excerpt
-	doc, err := p.open(&text, body, read, report)
+	doc, err := p.rule.open(body, read, text.addLine, report)
 	if err != nil {
 		return nil, err
 	}
 	text.addBody(doc)
-	return body, p.check(ctx, text.String(), report)
-}
-
-// open reads a body, and adds all but its passages to the text.
-func (p *outsidePass) open(text *excerpt, body []byte, read reader, report *Report) (*document, error) {
-	doc, err := read(body, text.addLine)
-	if err != nil {
-		return nil, p.rule.unreadable(err)
-	}
-	report.note(p.rule, doc)
-	return doc, nil
-}
-
-func (p *outsidePass) check(ctx context.Context, text string, report *Report) error {
-	_, err := p.consult(ctx, text, report)
-	return err
+	_, err = p.consult(ctx, text.String(), report)
+	return body, err
 }
 
 // consult gives the text that may go on. A rule that redacts also blocks what is not allowed.
@@ -74,8 +60,10 @@ func (p *outsidePass) consult(ctx context.Context, text string, report *Report) 
 	}
 	found := cmp.Or(p.rule.Preset, "not allowed")
 	switch p.rule.noteVerdict(err); {
+	case err != nil && p.rule.FailOpen:
+		report.add(p.rule, passed, noVerdict, 1)
 	case err != nil:
-		return text, p.unavailable(err, report)
+		return text, p.failClosed(err, report)
 	case answer.flags() && p.rule.Action == Log:
 		report.add(p.rule, Log, found, 1)
 	case answer.flags():
@@ -103,15 +91,6 @@ func (p *outsidePass) decide(ctx context.Context, text string, report *Report) (
 		return verdict{}, fmt.Errorf("no answer within %s", p.rule.timeout())
 	}
 	return answer, err
-}
-
-// unavailable is nil for a rule that fails open.
-func (p *outsidePass) unavailable(cause error, report *Report) error {
-	if p.rule.FailOpen {
-		report.add(p.rule, passed, noVerdict, 1)
-		return nil
-	}
-	return p.failClosed(cause, report)
 }
 
 func (p *outsidePass) failClosed(cause error, report *Report) error {

@@ -9,6 +9,8 @@ import (
 	"unicode/utf8"
 
 	"github.com/aymanbagabas/go-udiff"
+
+	"portico/gateway/each"
 )
 
 var errLinesLost = errors.New("its text has another number of lines than it was sent")
@@ -60,22 +62,11 @@ type sheet struct {
 
 func (p *outsidePass) openSheet(body []byte, read reader, report *Report) (s *sheet, err error) {
 	s = &sheet{body: body, read: read}
-	s.doc, err = read(body, func(_, text []byte, _ place) []byte {
+	s.doc, err = p.rule.open(body, read, func(_, text []byte, _ place) []byte {
 		s.values = append(s.values, bytes.Clone(text))
 		return text
-	})
-	if err != nil {
-		return nil, p.rule.unreadable(err)
-	}
-	report.note(p.rule, s.doc)
-	return s, nil
-}
-
-func (s *sheet) parts() (parts []*part) {
-	for _, p := range s.doc.passages {
-		parts = append(parts, p.parts...)
-	}
-	return parts
+	}, report)
+	return s, err
 }
 
 // render reads the body again, as a value can only be replaced while it is visited.
@@ -154,10 +145,7 @@ func (p *outsidePass) redactRuns(ctx context.Context, runs []run, report *Report
 			return false, p.failClosed(errLinesLost, report)
 		}
 		runs, waiting = waiting[0], waiting[1:]
-		texts := make([]string, len(runs))
-		for i, r := range runs {
-			texts[i] = r.asked()
-		}
+		texts := each.Map(runs, run.asked)
 		answer, err := p.consult(ctx, strings.Join(texts, "\n"), report)
 		if err != nil {
 			return false, err

@@ -119,5 +119,6 @@ func (r *rewriter) render(sheets []*sheet, changed bool) (events [][]byte, err e
 }
 
 func (s *sheet) passagesChanged() bool {
-	return slices.ContainsFunc(s.parts(), func(p *part) bool { return !bytes.Equal(p.text, p.original) })
+	changed := func(p *passage) bool { return slices.ContainsFunc(p.parts, (*part).changed) }
+	return slices.ContainsFunc(s.doc.passages, changed)
 }

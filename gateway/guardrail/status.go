@@ -55,22 +55,18 @@ func (s *Service) Judges(folder *access.Folder, rules []Rule) (judges []JudgeSta
 	return judges
 }
 
-// Troubles lists an agent's judges whose model is down. agent has the key, name, page and audience of the agent.
-func (s *Service) Troubles(agent status.Trouble, rules []Rule) (troubles []status.Trouble) {
-	return s.LayerTroubles(agent, Layer{Rules: rules, From: agent.Folder})
-}
-
-// LayerTroubles is Troubles for any layer. agent then stands for the tenant or the folder.
-func (s *Service) LayerTroubles(agent status.Trouble, layer Layer) (troubles []status.Trouble) {
-	for _, judge := range s.Judges(layer.From, layer.Rules) {
+// Troubles lists the judges whose model is down, among the rules of an agent, a folder or a tenant.
+// owner has the key, name, page and audience of that, and from is the folder that its judges are reached through.
+func (s *Service) Troubles(owner status.Trouble, from *access.Folder, rules []Rule) (troubles []status.Trouble) {
+	for _, judge := range s.Judges(from, rules) {
 		if !judge.Health.Failing() {
 			continue
 		}
-		trouble, consequence := agent, "calls fail."
+		trouble, consequence := owner, "calls fail."
 		if judge.FailOpen {
 			consequence = "calls pass unscreened."
 		}
-		trouble.Key, trouble.Status, trouble.Urgent = agent.Key+"/judge/"+judge.Guardrail, judge.Health, !judge.FailOpen
+		trouble.Key, trouble.Status, trouble.Urgent = owner.Key+"/judge/"+judge.Guardrail, judge.Health, !judge.FailOpen
 		trouble.Problem = "The model of its guardrail '" + judge.Guardrail + "' is down, so " + consequence
 		troubles = append(troubles, trouble)
 	}

@@ -70,12 +70,13 @@ func (s *Service) TryForTenant(ctx context.Context, p *access.Principal, in Tria
 func (s *Service) tryAfter(
 	ctx context.Context, p *access.Principal, inherited []Layer, folder *access.Folder, in TrialInput,
 ) (Trial, error) {
-	in.On = cmp.Or(keyword(in.On), Request)
-	if len(in.Guardrails) == 0 && !slices.ContainsFunc(inherited, func(l Layer) bool { return len(l.Rules) > 0 }) {
+	switch in.On = cmp.Or(keyword(in.On), Request); {
+	case len(in.Guardrails) == 0 && !slices.ContainsFunc(inherited, func(l Layer) bool { return len(l.Rules) > 0 }):
 		return Trial{}, fault.Invalid("guardrails", "Add a guardrail to try.")
-	}
-	if err := in.check(); err != nil {
-		return Trial{}, err
+	case in.Text == "" || len(in.Text) > maxSampleBytes:
+		return Trial{}, fault.Invalid("text", "Enter a sample text of at most %d KiB.", maxSampleBytes>>10)
+	case in.On != Request && in.On != Response:
+		return Trial{}, fault.Invalid("on", "Try the text as a request or as a response.")
 	}
 	rules, err := s.Check(ctx, p, folder, in.Guardrails, nil)
 	if err != nil {
@@ -86,16 +87,6 @@ func (s *Service) tryAfter(
 		return Trial{}, err
 	}
 	return set.try(ctx, in)
-}
-
-func (in TrialInput) check() error {
-	switch {
-	case in.Text == "" || len(in.Text) > maxSampleBytes:
-		return fault.Invalid("text", "Enter a sample text of at most %d KiB.", maxSampleBytes>>10)
-	case in.On != Request && in.On != Response:
-		return fault.Invalid("on", "Try the text as a request or as a response.")
-	}
-	return nil
 }
 
 func (s *Set) try(ctx context.Context, in TrialInput) (Trial, error) {

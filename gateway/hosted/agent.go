@@ -54,15 +54,6 @@ func (s *Service) ListAgents(ctx context.Context, p *access.Principal, folderKey
 	return change.ReadList(page, read, describe, func(a Agent) [2]string { return [2]string{a.Name, a.ReleaseID} })
 }
 
-func (d *Deployed) shownTo(p *access.Principal) Agent {
-	if p.Can(d.Folder, access.AgentsView) {
-		return d.Agent
-	}
-	public := tidy(Definition{Name: d.Name, Description: d.Description, Version: d.Version})
-	public.Listing = d.Listing
-	return Agent{Summary: d.Summary, Definition: public, Warnings: []string{}}
-}
-
 // CreateAgent defines a hosted agent and deploys it.
 func (s *Service) CreateAgent(ctx context.Context, p *access.Principal, folderKey string, edit change.Edit[Spec]) (Agent, error) {
 	return s.UpdateAgent(ctx, p, folderKey, "", edit)
@@ -115,11 +106,8 @@ func (s *Service) newSummary(ctx context.Context, p *access.Principal, folder *a
 	if taken {
 		err = fault.New(fault.Conflict, "Another hosted agent of this tenant has that release id.").At("releaseId")
 	}
-	url := s.Access.Site.HostedAgentURL(p.Tenant.Name, folder.Key, parsed.String())
-	return Summary{
-		ID: db.NewID(), ReleaseID: parsed.String(), FolderKey: folder.Key,
-		URL: url, CardURL: url + "/.well-known/agent-card.json", CreatedAt: db.Now().Time,
-	}, err
+	row := db.HostedAgent{ID: db.NewID(), ReleaseID: parsed.String(), CreatedAt: db.Now()}
+	return s.summaryOf(row, p.Tenant, folder), err
 }
 
 // DeleteAgent removes a hosted agent with its deployments and conversations, unless it is another's tool.

@@ -1,6 +1,7 @@
 package hosted
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"fmt"
@@ -41,39 +42,30 @@ func (s *Service) load(ctx context.Context, key agentKey) (*Deployed, error) {
 	if err != nil {
 		return nil, db.WhenAbsent(err, access.ErrNotFound)
 	}
-	agent := &Deployed{}
-	if agent.Folder, err = s.Access.FolderByID(ctx, row.FolderID); err != nil {
+	folder, folderErr := s.Access.FolderByID(ctx, row.FolderID)
+	tenant, tenantErr := s.Access.TenantByID(ctx, row.TenantID)
+	current, currentErr := s.deployment(ctx, row.ID, row.Deployment)
+	if err := cmp.Or(folderErr, tenantErr, currentErr); err != nil {
 		return nil, err
 	}
-	if agent.Agent, err = s.describe(ctx, row, agent.Folder); err != nil {
-		return nil, err
-	}
-	if agent.cards, err = cardsOf(agent.Definition, agent.URL, s.Access.Site.PublicGRPC); err != nil {
+	summary := s.summaryOf(row, tenant, folder)
+	summary.Deployment, summary.DeployedAt = row.Deployment, current.DeployedAt
+	agent := Agent{Summary: summary, Definition: current.Definition, Warnings: current.warnings()}
+	cards, err := cardsOf(agent.Definition, agent.URL, s.Access.Site.PublicGRPC)
+	if err != nil {
 		return nil, fmt.Errorf("write the card of %q: %w", agent.Name, err)
 	}
-	agent.Monitor = s.watchModel(agent)
-	return agent, nil
+	monitor := s.Status.Watch(s.Status.ModelSubject(folder.ID, agent.Model.RelayID, agent.Model))
+	return &Deployed{Agent: agent, Folder: folder, Monitor: monitor, cards: cards}, nil
 }
 
-func (s *Service) describe(ctx context.Context, row db.HostedAgent, folder *access.Folder) (Agent, error) {
-	tenant, err := s.Access.TenantByID(ctx, row.TenantID)
-	if err != nil {
-		return Agent{}, err
-	}
-	current, err := s.deployment(ctx, row.ID, row.Deployment)
-	if err != nil {
-		return Agent{}, err
-	}
+// summaryOf leaves out the deployment.
+func (s *Service) summaryOf(row db.HostedAgent, tenant access.Tenant, folder *access.Folder) Summary {
 	url := s.Access.Site.HostedAgentURL(tenant.Name, folder.Key, row.ReleaseID)
-	return Agent{
-		Summary: Summary{
-			ID: row.ID, ReleaseID: row.ReleaseID, FolderKey: folder.Key, URL: url, CardURL: url + "/.well-known/agent-card.json",
-			Deployment: row.Deployment, DeployedAt: current.DeployedAt, CreatedAt: row.CreatedAt.Time,
-			CatalogID: row.CatalogID,
-		},
-		Definition: current.Definition,
-		Warnings:   current.warnings(),
-	}, nil
+	return Summary{
+		ID: row.ID, CatalogID: row.CatalogID, ReleaseID: row.ReleaseID, FolderKey: folder.Key,
+		URL: url, CardURL: url + "/.well-known/agent-card.json", CreatedAt: row.CreatedAt.Time,
+	}
 }
 
 func (s *Service) deployment(ctx context.Context, agentID string, number int) (Deployment, error) {

@@ -7,17 +7,15 @@ import (
 	"portico/gateway/status"
 )
 
-func (s *Service) watchModel(d *Deployed) *status.Monitor {
-	return s.Status.Watch(s.Status.ModelSubject(d.Folder.ID, d.Model.RelayID, d.Model))
-}
-
-// withStatus is shownTo, with how the agent's model and its judges are doing.
+// withStatus gives an agent as a principal may see it, with how its model and its judges are doing.
 func (s *Service) withStatus(p *access.Principal, d *Deployed) Agent {
-	agent := d.shownTo(p)
-	agent.Health, agent.Judges = d.Monitor.Status(), s.Guardrail.Judges(d.Folder, agent.Guardrails)
+	agent, health := d.Agent, d.Monitor.Status()
 	if !p.Can(d.Folder, access.AgentsView) {
-		agent.Health.Detail = ""
+		public := tidy(Definition{Name: d.Name, Description: d.Description, Version: d.Version})
+		public.Listing, health.Detail = d.Listing, ""
+		agent = Agent{Summary: d.Summary, Definition: public, Warnings: []string{}}
 	}
+	agent.Health, agent.Judges = health, s.Guardrail.Judges(d.Folder, agent.Guardrails)
 	return agent
 }
 
@@ -53,5 +51,5 @@ func (s *Service) troublesOf(d *Deployed) (troubles []status.Trouble) {
 	if health := d.Monitor.Status(); health.Failing() {
 		troubles = append(troubles, agent.Down("Its model is down", health))
 	}
-	return append(troubles, s.Guardrail.Troubles(agent, d.Guardrails)...)
+	return append(troubles, s.Guardrail.Troubles(agent, d.Folder, d.Guardrails)...)
 }

@@ -76,7 +76,7 @@ func (s *Service) Troubles(ctx context.Context, tenantID string) ([]status.Troub
 			about.Name, about.Page = "Folder "+layer.From.Name, "/folders/"+layer.From.Key+"/guardrails"
 			about.Folder, about.Needs = layer.From, access.AgentsView
 		}
-		troubles = append(troubles, s.Guardrail.LayerTroubles(about, layer)...)
+		troubles = append(troubles, s.Guardrail.Troubles(about, layer.From, layer.Rules)...)
 	}
 	return troubles, err
 }

@@ -53,5 +53,5 @@ func (s *Service) troublesOf(ctx context.Context, row db.WatchedAgent) (troubles
 		drifted.Status = status.Status{Kind: status.Agent, State: status.Drifted, Since: row.DriftedAt.Time}
 		troubles = append(troubles, drifted)
 	}
-	return append(troubles, s.Guardrail.Troubles(agent, callable.Policy.Guardrails)...), nil
+	return append(troubles, s.Guardrail.Troubles(agent, folder, callable.Policy.Guardrails)...), nil
 }
