@@ -44,10 +44,9 @@ func (s *Service) earlierDeployment(ctx context.Context, agent *Deployed, number
 
 // ListDeployments lists an agent's deployments, newest first.
 func (s *Service) ListDeployments(ctx context.Context, p *access.Principal, folderKey, releaseID string, page change.Page) (change.List[Deployment], error) {
-	var none change.List[Deployment]
 	agent, err := s.find(ctx, p, folderKey, releaseID, access.AgentsView)
 	if err != nil {
-		return none, err
+		return change.List[Deployment]{}, err
 	}
 	read := func(before int32, limit int) ([]db.Deployment, error) {
 		return s.DB.ListDeployments(ctx, agent.ID, int(cmp.Or(before, math.MaxInt32)), limit)
@@ -95,19 +94,18 @@ func (s *Service) planDeployment(
 	}
 	agent, folder := Agent{Summary: current.Summary, Definition: review.next, Warnings: review.next.warnings()}, current.Folder
 	agent.Deployment, agent.DeployedAt = row.Number, row.DeployedAt.Time
-	if row.Number == 1 {
+	switch {
+	case row.Number == 1:
 		if agent.CatalogID, err = s.DB.NextCatalogID(ctx, newRow(folder, agent).CatalogSubject()); err != nil {
 			return plan, err
 		}
-	}
-	switch plan.Result = agent; {
-	case row.Number == 1:
 		plan.Entry = entry("create", folder, agent.Name, nil, agent)
 	case restores != nil:
 		plan.Entry = entry("roll-back", folder, agent.Name, current.Agent, agent)
 	default:
 		plan.Entry = entry("update", folder, agent.Name, current.Agent, agent)
 	}
+	plan.Result = agent
 	plan.Write = func(ctx context.Context) error { return s.store(ctx, folder, agent, row, review.uses) }
 	return plan, nil
 }

@@ -32,15 +32,11 @@ func toolReferences(instructions string) []string {
 	return names
 }
 
-// Render gives the instructions as the model reads them.
+// Render gives the instructions as the model reads them. It fills them in one pass, so that a value
+// is never read as a placeholder. Braces around anything but a variable or a tool stay as they are.
 func (d Definition) Render(variables Variables) string {
-	return render(d.Instructions, variables, slices.Concat(d.toolNames(), BuiltInNames))
-}
-
-// render fills in instructions in one pass, so that a value is never read as a
-// placeholder. Braces around anything but a variable or a tool stay as they are.
-func render(instructions string, variables Variables, tools []string) string {
-	return placeholder.ReplaceAllStringFunc(instructions, func(written string) string {
+	tools := slices.Concat(d.toolNames(), BuiltInNames)
+	return placeholder.ReplaceAllStringFunc(d.Instructions, func(written string) string {
 		match := placeholder.FindStringSubmatch(written)
 		variable := cmp.Or(match[2], match[3])
 		if _, known := variables[variable]; known && variable != "" {

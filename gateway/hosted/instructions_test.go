@@ -13,7 +13,8 @@ func TestRender(t *testing.T) {
 		"{@TOOL: billing} { @tool:BILLING }":   "`billing` `billing`",
 		`Answer {"ok":true}, {unknown} and {}`: `Answer {"ok":true}, {unknown} and {}`,
 	} {
-		if got := render(written, variables, []string{"billing"}); got != want {
+		d := Definition{Instructions: written, Tools: []Tool{{Name: "billing"}}}
+		if got := d.Render(variables); got != want {
 			t.Errorf("%q became %q, want %q", written, got, want)
 		}
 	}

@@ -13,7 +13,6 @@ import (
 	"portico/gateway/agent"
 	"portico/gateway/hosted"
 	"portico/gateway/hosted/tool"
-	"portico/gateway/trace"
 	"portico/gateway/wire"
 )
 
@@ -69,8 +68,6 @@ type call struct {
 	in     *agent.Call
 	loaded allowance
 }
-
-func (c *call) fail(err error) { c.in.NoteError(err, trace.AgentError) }
 
 // Commit and Render have nothing to do: the frames are Portico's own, in the caller's dialect.
 func (*call) Commit(context.Context, *agent.Frame) error { return nil }

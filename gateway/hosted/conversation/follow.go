@@ -11,6 +11,7 @@ import (
 
 	"portico/db"
 	"portico/gateway/hosted"
+	"portico/gateway/trace"
 )
 
 // followed is the turn numbered conversation.Turn. Its feed is nil unless it runs here.
@@ -41,7 +42,7 @@ func (c *call) await(ctx context.Context, turn followed, to listener) (*a2a.Task
 		return nil, err
 	}
 	if failure := hosted.FailureOf(outcome.Reply); failure != nil {
-		c.fail(failure)
+		c.in.NoteError(failure, trace.AgentError)
 	}
 	return taskAfter(turn.conversation, outcome), nil
 }
