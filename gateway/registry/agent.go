@@ -11,7 +11,6 @@ import (
 	"portico/gateway/change"
 	"portico/gateway/guardrail"
 	"portico/gateway/limit"
-	"portico/gateway/registry/health"
 	"portico/gateway/status"
 	"portico/gateway/wire"
 )
@@ -24,7 +23,11 @@ const (
 )
 
 // Health is an agent's status, and whether its card has drifted.
-type Health = health.Health
+type Health struct {
+	status.Status
+	Drifted bool   `json:"drifted" doc:"The published card differs from the stored one."`
+	Drift   string `json:"drift,omitempty" doc:"That difference, as a unified diff. Lists leave it out."`
+}
 
 // Agent is a remote agent as it is shown. It holds no secret.
 type Agent struct {

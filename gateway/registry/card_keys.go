@@ -121,9 +121,9 @@ func (r record) verify(published *card.Card, fetched fetchedKeys, advice string)
 }
 
 // examineSignature is the part of a health check that verifies the published card, or
-// the stored one of an agent that publishes none. published is nil if it could not be had.
+// the stored one of an agent that publishes none.
 func (s *Service) examineSignature(ctx context.Context, r record, published *card.Card) error {
-	if r.settings.CardKeys == "" || published == nil {
+	if r.settings.CardKeys == "" {
 		return nil
 	}
 	// The reason is told to more people than may see addresses, so it leaves out why a request failed.

@@ -9,6 +9,7 @@ import (
 	"portico/gateway/access"
 	"portico/gateway/change"
 	"portico/gateway/credential"
+	"portico/gateway/each"
 )
 
 // CreateAgent registers a remote agent. If anything fails, nothing is stored.
@@ -81,7 +82,8 @@ func (s *Service) planRevision(
 		return plan, err
 	}
 	plan.Result, plan.Entry = s.view(p, next), s.entry(p, action, stored, next)
-	plan.SecretChanged = !slices.Equal(secretsOf(stored.headers), secretsOf(next.headers))
+	isSecret := credential.Header.Secret
+	plan.SecretChanged = !slices.Equal(each.Where(stored.headers, isSecret), each.Where(next.headers, isSecret))
 	plan.Write = func(ctx context.Context) error {
 		if err := write(ctx, next.row); err != nil {
 			return err
@@ -105,11 +107,6 @@ func (s *Service) planRevision(
 		return bindAssets(ctx)
 	}
 	return plan, nil
-}
-
-// secretsOf gives the headers whose values are hidden.
-func secretsOf(headers []credential.Header) []credential.Header {
-	return slices.DeleteFunc(slices.Clone(headers), func(h credential.Header) bool { return !h.Secret() })
 }
 
 // DeleteAgent removes an agent. Its traces stay, and so does the ownership of its tasks.

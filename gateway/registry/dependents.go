@@ -13,7 +13,7 @@ func (r record) used() db.Used { return db.Used{Kind: db.KindAgent, ID: r.row.ID
 func (r record) vacantSlug() db.Used { return db.VacantSlug(r.folder.ID, r.row.Slug) }
 
 func (s *Service) warnOfEdit(ctx context.Context, p *access.Principal, stored, next record) error {
-	if !stored.saved() || !stored.row.Active || next.row.Active {
+	if !stored.row.Active || next.row.Active {
 		return nil
 	}
 	return dependents.Step{

@@ -54,18 +54,23 @@ func (s *Service) probeStored(ctx context.Context, row db.Agent) ([]health.Findi
 }
 
 // compareCard is the second half. A moved endpoint shows in both: down at the old address, and drifted.
-func (s *Service) compareCard(ctx context.Context, row db.Agent) (found health.Comparison, _ error) {
+func (s *Service) compareCard(ctx context.Context, row db.Agent) error {
 	r, err := s.openRow(ctx, row)
 	if err != nil {
-		return found, err
+		return err
 	}
-	published := r.card
-	if row.CardSource == SourceURL {
-		if published, err = s.as(nil).fetch(ctx, r, row.CardURL); err == nil {
-			found.Fetched, found.Drift = true, shorten(card.Diff(r.card, published), maxDrift)
-		}
+	if row.CardSource != SourceURL {
+		return s.examineSignature(ctx, r, r.card)
 	}
-	return found, s.examineSignature(ctx, r, published)
+	published, err := s.as(nil).fetch(ctx, r, row.CardURL)
+	if err != nil {
+		return nil //nolint:nilerr // With no card to compare, what was last found stands.
+	}
+	if err := s.examineSignature(ctx, r, published); err != nil {
+		return err
+	}
+	drift := shorten(card.Diff(r.card, published), maxDrift)
+	return s.DB.SetAgentDrift(ctx, db.AgentDrift{AgentID: row.ID, Revision: row.Revision, Since: db.Now(), Drift: drift})
 }
 
 // probeAsNobody uses only the folder's assets and the default connection.
@@ -77,7 +82,7 @@ func (s *Service) probeAsNobody(ctx context.Context, r record, at card.Endpoint,
 		return status.Evidence{By: by, Detail: "Reachable. It takes each caller's own token, which a health check lacks."}
 	}
 	if failure, ok := errors.AsType[credentialError](err); ok && failure.refused {
-		if s.onlyPersonal(ctx, r) {
+		if r.row.ConnectionID == "" && s.Credential.CallersBringOwn(ctx, r.target(checkedURL(at.URL))) {
 			return status.Evidence{By: by, Detail: "Reachable. It has only personal connections, which a health check does not use."}
 		}
 		return status.Evidence{By: by, Failure: fault.Unauthenticated, Detail: plainText(explain(err))}
@@ -90,18 +95,6 @@ func evidenceOf(by status.Source, err error) status.Evidence {
 		return status.Evidence{By: by}
 	}
 	return status.Evidence{By: by, Failure: fault.From(err).Reason, Detail: plainText(explain(err))}
-}
-
-// onlyPersonal reports whether callers are expected to bring their own connections.
-func (s *Service) onlyPersonal(ctx context.Context, r record) bool {
-	if r.row.ConnectionID != "" {
-		return false
-	}
-	if r.row.TemplateID != "" {
-		return true
-	}
-	configs, err := s.DB.ListUserConfigs(ctx, r.row.ID)
-	return err == nil && len(configs) > 0
 }
 
 // report gives a finished trial as evidence, if it tried the agent as it is stored.

@@ -116,9 +116,8 @@ func (r *record) confirmMove(stored record, confirmed Confirmation, diff string)
 }
 
 func (c Confirmation) covers(needed []string) bool {
-	return c.Any || !slices.ContainsFunc(needed, func(origin string) bool {
-		return !slices.ContainsFunc(c.Origins, func(named string) bool { return originOf(named) == origin })
-	})
+	named := each.Map(c.Origins, originOf)
+	return c.Any || !slices.ContainsFunc(needed, func(origin string) bool { return !slices.Contains(named, origin) })
 }
 
 func origins(destinations []credential.Destination) []string {

@@ -1,5 +1,4 @@
-// Package health probes remote agents in the background. What it finds goes to
-// each agent's monitor, and it stores how a published card has drifted.
+// Package health probes remote agents in the background. What it finds goes to each agent's monitor.
 package health
 
 import (
@@ -29,13 +28,6 @@ type Options struct {
 	HealthInterval string `default:"5m" placeholder:"DURATION" help:"How often each active agent is checked, or off."`
 }
 
-// Health is an agent's status, and whether its card has drifted.
-type Health struct {
-	status.Status
-	Drifted bool   `json:"drifted" doc:"The published card differs from the stored one."`
-	Drift   string `json:"drift,omitempty" doc:"That difference, as a unified diff. Lists leave it out."`
-}
-
 // Finding is what a probe showed of an agent, or of one of its targets.
 type Finding struct {
 	Monitor  *status.Monitor
@@ -52,19 +44,13 @@ func Report(ctx context.Context, findings []Finding) {
 	}
 }
 
-// Comparison is what an agent's published card showed.
-type Comparison struct {
-	// Fetched says that there was a card to compare. Drift then shows how it differs from the stored one.
-	Fetched bool
-	Drift   string
-}
-
 // Deps are what the checker builds on.
 type Deps struct {
-	DB      *db.DB
-	Hub     *change.Hub
-	Probe   func(context.Context, db.Agent) ([]Finding, error)
-	Compare func(context.Context, db.Agent) (Comparison, error)
+	DB    *db.DB
+	Hub   *change.Hub
+	Probe func(context.Context, db.Agent) ([]Finding, error)
+	// Compare stores how the published card has drifted.
+	Compare func(context.Context, db.Agent) error
 }
 
 // Checker decides which agent is examined when.
@@ -129,23 +115,15 @@ func (c *Checker) checkAll(ctx context.Context) error {
 
 // check reports its probe before it fetches the card, which may take as long again.
 func (c *Checker) check(ctx context.Context, row db.Agent) error {
-	var card Comparison
 	findings, err := c.Probe(ctx, row)
 	if err == nil {
 		Report(ctx, findings)
-		card, err = c.Compare(ctx, row)
+		err = c.Compare(ctx, row)
 	}
-	switch {
-	case ctx.Err() != nil:
-		return nil //nolint:nilerr // Portico is stopping, which says nothing about the agent.
-	case err != nil:
+	if err != nil && ctx.Err() == nil { // That Portico is stopping says nothing about the agent.
 		return fmt.Errorf("check agent %q: %w", row.Slug, err)
-	case !card.Fetched:
-		return nil
 	}
-	return c.DB.SetAgentDrift(ctx, db.AgentDrift{
-		AgentID: row.ID, Revision: row.Revision, Since: db.Now(), Drift: card.Drift,
-	})
+	return nil
 }
 
 // Soon has an agent checked ahead of its turn. If too many are waiting, the next round gets to it.
