@@ -1,7 +1,6 @@
 package access
 
 import (
-	"cmp"
 	"context"
 	"slices"
 	"strings"
@@ -36,45 +35,13 @@ func (g agentGrants) add(grant db.HeldGrant) {
 	}
 }
 
-// agentGrantsOf adds up a principal's own grants and its groups', by tenant ID.
-func (s *Service) agentGrantsOf(ctx context.Context, row db.Principal) (map[string]agentGrants, error) {
-	grants, err := s.DB.ListHeldGrants(ctx, row.ID, row.Issuer)
-	held := map[string]agentGrants{}
-	for _, grant := range grants {
-		if grant.GroupName != "" && !slices.Contains(row.GroupNames.V, grant.GroupName) {
-			continue
-		}
-		if held[grant.TenantID] == nil {
-			held[grant.TenantID] = agentGrants{}
-		}
-		held[grant.TenantID].add(grant)
-	}
-	return held, err
-}
-
-// IsGranted reports whether a stored user or app holds a grant to an agent, by the groups that count now.
-func (s *Service) IsGranted(ctx context.Context, row db.Principal, folder *Folder, agentID string) (bool, error) {
-	row, _, err := s.withGroupsInForce(ctx, row)
-	if err != nil {
-		return false, err
-	}
-	held, err := s.agentGrantsOf(ctx, row)
-	end, granted := held[folder.TenantID][folder.ID][agentID]
-	return granted && unexpired(end), err
-}
-
-// NeededToCall is what a role must hold to call an agent of one kind.
-func NeededToCall(hosted bool) Permissions {
-	if hosted {
-		return FolderAccess
-	}
-	return AgentsView
-}
-
 // MayCall reports whether the principal may call an agent of the folder: by a role
 // or by a grant, and within its token's agents.
 func (p *Principal) MayCall(folder *Folder, agentID string, hosted bool) bool {
-	return p.CanOnAgent(folder, agentID, NeededToCall(hosted))
+	if hosted {
+		return p.CanOnAgent(folder, agentID, FolderAccess)
+	}
+	return p.CanOnAgent(folder, agentID, AgentsView)
 }
 
 // CanOnAgent is Can for the use of one agent, where a grant counts too. Never guard an
@@ -149,7 +116,7 @@ func (s *Service) FolderOfAgent(ctx context.Context, p *Principal, key string) (
 	} else if err != nil {
 		return nil, err
 	}
-	if holder := cmp.Or(p.whole, p); !holder.Can(folder, FolderAccess) && !holder.HasAgentIn(folder) {
+	if holder := p.ForTools(); !holder.Can(folder, FolderAccess) && !holder.HasAgentIn(folder) {
 		return nil, p.NotFound()
 	}
 	return folder, nil
@@ -157,7 +124,7 @@ func (s *Service) FolderOfAgent(ctx context.Context, p *Principal, key string) (
 
 // accessEnds gives when a grant's expiry or a group's lapse may take away what the principal needs, or the zero time.
 func (p *Principal) accessEnds(folder *Folder, agentID string, needed Permissions) time.Time {
-	if holder := cmp.Or(p.whole, p); !holder.Can(folder, needed) {
+	if holder := p.ForTools(); !holder.Can(folder, needed) {
 		return earlier(holder.agentGrants[folder.ID][agentID], holder.groups.LapsesAt)
 	}
 	return p.Groups().LapsesAt

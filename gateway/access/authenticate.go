@@ -3,13 +3,12 @@ package access
 import (
 	"context"
 	"crypto/sha256"
-	"maps"
-	"slices"
 	"strings"
 	"time"
 
 	"portico/db"
 	"portico/gateway/change"
+	"portico/gateway/each"
 	"portico/gateway/fault"
 )
 
@@ -29,6 +28,8 @@ type bearer struct {
 	expiresAt time.Time
 	// use is set for a stored token.
 	use *tokenUse
+	// resource is the one path at which a connected client's token works.
+	resource string
 }
 
 func (b bearer) expired(now time.Time) bool { return !b.expiresAt.IsZero() && now.After(b.expiresAt) }
@@ -36,8 +37,8 @@ func (b bearer) expired(now time.Time) bool { return !b.expiresAt.IsZero() && no
 // Authenticate finds who an Authorization header stands for, in the named
 // organization and tenant. It does not check the scope.
 func (s *Service) Authenticate(ctx context.Context, org, tenant, authorization string) (*Principal, error) {
-	scheme, token, _ := strings.Cut(authorization, " ")
-	if token = strings.TrimSpace(token); token == "" || !strings.EqualFold(scheme, "Bearer") {
+	token := bearerToken(authorization)
+	if token == "" {
 		return nil, errNoToken
 	}
 	found, err := s.findBearer(ctx, tenant, token)
@@ -52,6 +53,14 @@ func (s *Service) Authenticate(ctx context.Context, org, tenant, authorization s
 		s.uses.note(found.use, now)
 	}
 	return found.principal, nil
+}
+
+// bearerToken is empty for a header of any other scheme.
+func bearerToken(authorization string) string {
+	if scheme, token, _ := strings.Cut(authorization, " "); strings.EqualFold(scheme, "Bearer") {
+		return strings.TrimSpace(token)
+	}
+	return ""
 }
 
 // Renew proves the principal's token or sign-in again, and returns it with its
@@ -75,59 +84,64 @@ func (s *Service) loadBearer(ctx context.Context, hash tokenHash) (bearer, error
 	if err != nil {
 		return bearer{}, db.WhenAbsent(err, errBadToken)
 	}
-	row, err := s.DB.FindPrincipal(ctx, token.PrincipalID)
+	p, row, err := s.storedPrincipal(ctx, token.TenantID, token.PrincipalID, GroupClaim{})
 	if err != nil {
 		return bearer{}, db.WhenAbsent(err, errBadToken)
 	}
-	tenant, err := s.TenantByID(ctx, token.TenantID)
-	if err != nil {
-		return bearer{}, db.WhenAbsent(err, errBadToken)
-	}
-	p, err := s.principalOf(ctx, row, tenant)
-	if err != nil {
-		return bearer{}, err
-	}
-	p.Scopes, p.tokenExpiry, p.prove = withinScopesOf(row, token.Scopes.V), token.ExpiresAt.Time, provedBy(s.bearers, hash)
-	use := &tokenUse{tokenID: token.ID}
-	use.notedAt.Store(token.LastUsedAt.UnixMicro())
+	p.Scopes, p.tokenExpiry = withinScopesOf(row, token.Scopes.V), token.ExpiresAt.Time
+	p.prove = provedBy(s.bearers, hash)
+	use := newTokenUse(token.ID, token.LastUsedAt)
 	return bearer{principal: p.narrowedTo(token.AgentIDs.V), expiresAt: token.ExpiresAt.Time, use: use}, nil
 }
 
+// storedPrincipal is principalOf by ids, with the row that it read.
+func (s *Service) storedPrincipal(
+	ctx context.Context, tenantID, id string, claim GroupClaim,
+) (*Principal, db.Principal, error) {
+	row, err := s.DB.FindPrincipal(ctx, id)
+	if err != nil {
+		return nil, row, err
+	}
+	tenant, err := s.TenantByID(ctx, tenantID)
+	if err != nil {
+		return nil, row, err
+	}
+	p, err := s.principalOf(ctx, claim.over(row), tenant)
+	return p, row, err
+}
+
 // principalOf gives a user or an app its permissions in one tenant, and no scope yet.
+// It adds up its own roles and grants, and those of the groups that count now.
 func (s *Service) principalOf(ctx context.Context, row db.Principal, tenant Tenant) (*Principal, error) {
 	if row.Disabled {
 		return nil, ErrDisabled
 	}
-	row, groups, err := s.withGroupsInForce(ctx, row)
+	groups, err := s.GroupsOf(ctx, row)
 	if err != nil {
 		return nil, err
 	}
-	grants, err := s.grantsOf(ctx, row)
+	roles, err := s.DB.ListGrants(ctx, row.ID, row.Issuer)
 	if err != nil {
 		return nil, err
 	}
-	toAgents, err := s.agentGrantsOf(ctx, row)
-	return &Principal{
-		ID: row.ID, Name: row.Name, Kind: row.Kind, Admin: row.Admin, Tenant: tenant, Profile: profileOf(row),
-		grants: grants[tenant.ID], agentGrants: toAgents[tenant.ID], groups: groups,
-		tenantIDs: slices.AppendSeq(slices.Collect(maps.Keys(grants)), maps.Keys(toAgents)),
-	}, err
-}
-
-// grantsOf adds up a principal's own roles and its groups', by tenant ID and folder ID.
-func (s *Service) grantsOf(ctx context.Context, row db.Principal) (map[string]map[string]Permissions, error) {
-	grants, err := s.DB.ListGrants(ctx, row.ID, row.Issuer)
-	held := map[string]map[string]Permissions{}
-	for _, grant := range grants {
-		if grant.GroupName != "" && !slices.Contains(row.GroupNames.V, grant.GroupName) {
-			continue
-		}
-		if held[grant.TenantID] == nil {
-			held[grant.TenantID] = map[string]Permissions{}
-		}
-		held[grant.TenantID][grant.FolderID] |= BuiltInRoles[grant.Role] | PermissionsNamed(grant.Permissions.V)
+	toAgents, err := s.DB.ListHeldGrants(ctx, row.ID, row.Issuer)
+	p := &Principal{
+		ID: row.ID, Name: row.Name, Kind: row.Kind, Admin: row.Admin, Tenant: tenant, Profile: profileOf(row, groups),
+		grants: map[string]Permissions{}, agentGrants: agentGrants{}, groups: groups, tenantIDs: map[string]bool{},
 	}
-	return held, err
+	for _, role := range each.Where(roles, func(r db.Grant) bool { return groups.admit(r.GroupName) }) {
+		p.tenantIDs[role.TenantID] = true
+		if role.TenantID == tenant.ID {
+			p.grants[role.FolderID] |= BuiltInRoles[role.Role] | PermissionsNamed(role.Permissions.V)
+		}
+	}
+	for _, grant := range each.Where(toAgents, func(g db.HeldGrant) bool { return groups.admit(g.GroupName) }) {
+		p.tenantIDs[grant.TenantID] = true
+		if grant.TenantID == tenant.ID {
+			p.agentGrants.add(grant)
+		}
+	}
+	return p, err
 }
 
 func provedBy[K comparable](cache *change.Cache[K, bearer], key K) func(context.Context) (*Principal, error) {

@@ -28,19 +28,6 @@ func (s *Service) Authorize(ctx context.Context, p *Principal, key string, neede
 	return folder, nil
 }
 
-// HeldBy gives the permissions of a stored user or app in a folder, by the groups that count now.
-func (s *Service) HeldBy(ctx context.Context, row db.Principal, folder *Folder) (Permissions, error) {
-	if row.Admin {
-		return AllPermissions, nil
-	}
-	row, _, err := s.withGroupsInForce(ctx, row)
-	if err != nil {
-		return 0, err
-	}
-	grants, err := s.grantsOf(ctx, row)
-	return grants[folder.TenantID][folder.ID], err
-}
-
 // FolderByID finds a folder that a stored row refers to, checking nothing.
 func (s *Service) FolderByID(ctx context.Context, id string) (*Folder, error) {
 	return s.foldersByID.Get(ctx, id)

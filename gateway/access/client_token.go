@@ -23,17 +23,11 @@ var (
 		"This token works only at the MCP endpoint that it was issued for. Sign in for this address, or use a Portico token.")
 )
 
-// clientBearer is what a connected client's token proves, at one path.
-type clientBearer struct {
-	bearer
-	resource string
-}
-
 // AuthenticateAt is Authenticate for the MCP endpoint at a path. It also takes
 // the token of a client that a user has connected to that very endpoint.
 func (s *Service) AuthenticateAt(ctx context.Context, org, tenant, authorization, path string) (*Principal, error) {
-	scheme, token, _ := strings.Cut(authorization, " ")
-	if token = strings.TrimSpace(token); !strings.EqualFold(scheme, "Bearer") || !isClientToken(token) {
+	token := bearerToken(authorization)
+	if !isClientToken(token) {
 		return s.Authenticate(ctx, org, tenant, authorization)
 	}
 	found, err := s.clientBearers.Get(ctx, sha256.Sum256([]byte(token)))
@@ -52,7 +46,7 @@ func (s *Service) AuthenticateAt(ctx context.Context, org, tenant, authorization
 
 func isClientToken(token string) bool { return strings.HasPrefix(token, ClientTokenPrefix) }
 
-func (s *Service) loadClientBearer(ctx context.Context, hash tokenHash) (none clientBearer, _ error) {
+func (s *Service) loadClientBearer(ctx context.Context, hash tokenHash) (none bearer, _ error) {
 	token, err := s.DB.FindClientToken(ctx, hash[:])
 	if err != nil {
 		return none, db.WhenAbsent(err, errBadClientToken)
@@ -61,28 +55,11 @@ func (s *Service) loadClientBearer(ctx context.Context, hash tokenHash) (none cl
 	if err != nil {
 		return none, db.WhenAbsent(err, errBadClientToken)
 	}
-	p, err := s.userOf(ctx, client.ConnectedClient)
+	p, _, err := s.storedPrincipal(ctx, client.TenantID, client.UserID, GroupClaim{})
 	if err != nil {
 		return none, db.WhenAbsent(err, errBadClientToken)
 	}
-	p.Scopes, p.tokenExpiry = []string{ScopeA2A}, token.ExpiresAt.Time
-	p.prove = func(ctx context.Context) (*Principal, error) {
-		found, err := s.clientBearers.Get(ctx, hash)
-		return found.principal, err
-	}
-	use := &tokenUse{tokenID: client.ID}
-	use.notedAt.Store(client.LastUsedAt.UnixMicro())
-	return clientBearer{bearer{principal: p, expiresAt: token.ExpiresAt.Time, use: use}, client.Resource}, nil
-}
-
-func (s *Service) userOf(ctx context.Context, client db.ConnectedClient) (*Principal, error) {
-	user, err := s.DB.FindPrincipal(ctx, client.UserID)
-	if err != nil {
-		return nil, err
-	}
-	tenant, err := s.TenantByID(ctx, client.TenantID)
-	if err != nil {
-		return nil, err
-	}
-	return s.principalOf(ctx, user, tenant)
+	p.Scopes, p.tokenExpiry, p.prove = []string{ScopeA2A}, token.ExpiresAt.Time, provedBy(s.clientBearers, hash)
+	use := newTokenUse(client.ID, client.LastUsedAt)
+	return bearer{principal: p, expiresAt: token.ExpiresAt.Time, use: use, resource: client.Resource}, nil
 }

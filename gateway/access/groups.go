@@ -99,19 +99,15 @@ func (g *Groups) add(names []string, until time.Time, inUse []string) {
 	}
 }
 
+// admit reports whether a role or a grant counts. One that is the principal's own names no group.
+func (g Groups) admit(name string) bool { return name == "" || slices.Contains(g.Names, name) }
+
 // earlier takes the zero time as never.
 func earlier(a, b time.Time) time.Time {
 	if a.IsZero() || !b.IsZero() && b.Before(a) {
 		return b
 	}
 	return a
-}
-
-// withGroupsInForce gives the row with only the groups that count now.
-func (s *Service) withGroupsInForce(ctx context.Context, row db.Principal) (db.Principal, Groups, error) {
-	groups, err := s.GroupsOf(ctx, row)
-	row.GroupNames.V = groups.Names
-	return row, groups, err
 }
 
 // GroupsWarning is how long before groups lapse their holder is told.

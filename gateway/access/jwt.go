@@ -10,6 +10,7 @@ import (
 
 	"portico/db"
 	"portico/gateway/access/idp"
+	"portico/gateway/each"
 	"portico/gateway/fault"
 )
 
@@ -26,6 +27,15 @@ type jwtKey struct {
 	identity *idp.Identity
 	tenantID string
 }
+
+// PresentedJWT is a trusted issuer's token, as a caller sent it.
+type PresentedJWT struct {
+	Token, Issuer string
+	Expiry        time.Time
+}
+
+// JWT is the token with which the principal called. It is nil for any token or sign-in of Portico's own.
+func (p *Principal) JWT() *PresentedJWT { return p.jwt }
 
 // IsJWT knows a JWT by its header, which is a JSON object in base64.
 func IsJWT(token string) bool {
@@ -85,7 +95,7 @@ func (s *Service) trustedAs(ctx context.Context, tenantID, issuer string) ([]db.
 	if err != nil {
 		return nil, err
 	}
-	trusted := slices.DeleteFunc(slices.Clone(all), func(i db.Issuer) bool { return i.URL != issuer })
+	trusted := each.Where(all, func(i db.Issuer) bool { return i.URL == issuer })
 	if len(trusted) == 0 {
 		return nil, untrusted(issuer)
 	}
@@ -146,15 +156,11 @@ func (s *Service) admitByGroup(ctx context.Context, identity idp.Identity, issue
 	if newcomer.GroupsOmitted {
 		return db.Principal{}, fault.New(fault.Unauthenticated, "The token is valid, but is linked to no user. %s", GroupOverage)
 	}
-	grants, err := s.grantsOf(ctx, newcomer)
+	p, err := s.principalOf(ctx, newcomer, Tenant{ID: issuer.TenantID})
 	if err != nil {
 		return db.Principal{}, err
 	}
-	toAgents, err := s.agentGrantsOf(ctx, newcomer)
-	if err != nil {
-		return db.Principal{}, err
-	}
-	if len(grants[issuer.TenantID]) == 0 && len(toAgents[issuer.TenantID]) == 0 {
+	if !p.tenantIDs[issuer.TenantID] {
 		subject, _ := s.SubjectOf(identity) // refuseDeparted has read it.
 		return db.Principal{}, fault.New(fault.Unauthenticated, "The token is valid, but its subject %.200q is linked to no user or app, "+
 			"and none of its groups has a role. Ask an administrator for either.", subject)

@@ -1,6 +1,7 @@
 package access
 
 import (
+	"cmp"
 	"context"
 	"slices"
 )
@@ -33,9 +34,4 @@ func (p *Principal) Narrowed() bool { return p.whole != nil }
 
 // ForTools gives the principal as whom a hosted agent calls its tools. A token's agents limit
 // what its bearer may address; the tools of those agents run with the holder's own access.
-func (p *Principal) ForTools() *Principal {
-	if p.whole != nil {
-		return p.whole
-	}
-	return p
-}
+func (p *Principal) ForTools() *Principal { return cmp.Or(p.whole, p) }

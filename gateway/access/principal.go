@@ -55,7 +55,7 @@ type Principal struct {
 	whole      *Principal
 	onlyAgents []string
 	// tenantIDs are the tenants in which the principal has a role or a grant.
-	tenantIDs   []string
+	tenantIDs   map[string]bool
 	tokenExpiry time.Time
 	signInID    string
 	signInHash  tokenHash
@@ -135,7 +135,7 @@ func (p *Principal) TokenExpiry() time.Time { return p.tokenExpiry }
 
 // MayEnter reports whether a signed-in user may open a tenant's console.
 func (p *Principal) MayEnter(tenant Tenant) bool {
-	return p.Admin || tenant.Name == DefaultTenant || slices.Contains(p.tenantIDs, tenant.ID)
+	return p.Admin || tenant.Name == DefaultTenant || p.tenantIDs[tenant.ID]
 }
 
 // RequireScope refuses a token that lacks the scope.

@@ -17,11 +17,11 @@ type Profile struct {
 	Groups string
 }
 
-func profileOf(row db.Principal) Profile {
+func profileOf(row db.Principal, groups Groups) Profile {
 	profile := Profile{DisplayName: row.DisplayName, Email: row.Email, Provider: row.Issuer}
-	if len(row.GroupNames.V) > 0 {
-		groups, _ := json.Marshal(row.GroupNames.V) // Strings always marshal.
-		profile.Groups = string(groups)
+	if len(groups.Names) > 0 {
+		names, _ := json.Marshal(groups.Names) // Strings always marshal.
+		profile.Groups = string(names)
 	}
 	return profile
 }

@@ -54,7 +54,7 @@ type Service struct {
 	Options Options
 
 	bearers       *change.Cache[tokenHash, bearer]
-	clientBearers *change.Cache[tokenHash, clientBearer]
+	clientBearers *change.Cache[tokenHash, bearer]
 	jwtBearers    *change.Cache[jwtKey, bearer]
 	signIns       *change.Cache[signInKey, bearer]
 	folders       *change.Cache[folderKey, *Folder]
@@ -78,7 +78,7 @@ func New(options Options, deps Deps) (*Service, error) {
 	}
 	s := &Service{Deps: deps, Options: options}
 	s.bearers = change.NewCache(deps.Hub, s.loadBearer).Unless(bearer.outlivedGroups)
-	s.clientBearers = change.NewCache(deps.Hub, s.loadClientBearer).Unless(clientBearer.outlivedGroups)
+	s.clientBearers = change.NewCache(deps.Hub, s.loadClientBearer).Unless(bearer.outlivedGroups)
 	s.jwtBearers = change.NewCache(deps.Hub, s.loadJWTBearer).Unless(bearer.outlivedGroups)
 	s.signIns = change.NewCache(deps.Hub, s.loadSignIn).Unless(bearer.outlivedGroups)
 	s.folders = change.NewCache(deps.Hub, s.loadFolder)

@@ -11,17 +11,9 @@ import (
 // that Portico does on its behalf. It fails for one that is disabled or deleted.
 // claim is that of the call which asked for the work, and lapses as any groups do.
 func (s *Service) ActAs(ctx context.Context, tenantID, principalID string, claim GroupClaim) (*Principal, error) {
-	row, err := s.DB.FindPrincipal(ctx, principalID)
+	p, _, err := s.storedPrincipal(ctx, tenantID, principalID, claim)
 	if err != nil {
 		return nil, db.WhenAbsent(err, ErrDisabled)
-	}
-	tenant, err := s.TenantByID(ctx, tenantID)
-	if err != nil {
-		return nil, err
-	}
-	p, err := s.principalOf(ctx, claim.over(row), tenant)
-	if err != nil {
-		return nil, err
 	}
 	p.Scopes = []string{ScopeA2A}
 	p.prove = func(ctx context.Context) (*Principal, error) { return s.ActAs(ctx, tenantID, principalID, claim) }

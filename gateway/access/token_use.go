@@ -25,6 +25,12 @@ type tokenUse struct {
 	notedAt atomic.Int64
 }
 
+func newTokenUse(tokenID string, last db.Time) *tokenUse {
+	use := &tokenUse{tokenID: tokenID}
+	use.notedAt.Store(last.UnixMicro())
+	return use
+}
+
 // useLog gathers the uses of tokens, and stores them away from any call.
 type useLog struct {
 	mu      sync.Mutex

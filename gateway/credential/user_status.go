@@ -23,22 +23,17 @@ func (s *Service) newSurvey(viewer *access.Principal, agent Agent) *survey {
 	return &survey{Service: s, viewer: viewer, agent: agent}
 }
 
-// standing is what a principal may do with the agent.
-type standing struct{ calls, readsAssets bool }
-
-func (s *survey) standingOf(ctx context.Context, caller db.Principal) (standing, error) {
-	folder, id := s.agent.Folder, s.agent.AgentID
+// asCaller gives a stored principal with what it may do now. One that cannot call at all holds nothing.
+func (s *survey) asCaller(ctx context.Context, caller db.Principal) (*access.Principal, error) {
 	if caller.ID == s.viewer.ID { // whose token may list groups that are not stored
-		return standing{s.viewer.MayCall(folder, id, false), s.viewer.CanOnAgent(folder, id, access.AssetsView)}, nil
+		return s.viewer, nil
 	}
-	if caller.Disabled || caller.Kind == access.KindApp && !slices.Contains(caller.Scopes.V, access.ScopeA2A) {
-		return standing{}, nil
+	p, err := s.Access.ActAs(ctx, s.agent.Folder.TenantID, caller.ID, access.GroupClaim{})
+	lacksScope := caller.Kind == access.KindApp && !slices.Contains(caller.Scopes.V, access.ScopeA2A)
+	if lacksScope || errors.Is(err, access.ErrDisabled) {
+		return &access.Principal{}, nil
 	}
-	if granted, err := s.Access.IsGranted(ctx, caller, folder, id); granted || err != nil {
-		return standing{true, true}, err
-	}
-	held, err := s.Access.HeldBy(ctx, caller, folder)
-	return standing{held&access.AgentsView != 0, held&access.AssetsView != 0}, err
+	return p, err
 }
 
 // callers reads one stretch of those who can call the agent.
@@ -49,11 +44,11 @@ func (s *survey) callers(ctx context.Context, after string, limit int) (callers 
 			return nil, err
 		}
 		for _, candidate := range candidates {
-			may, err := s.standingOf(ctx, candidate)
+			p, err := s.asCaller(ctx, candidate)
 			if err != nil {
 				return nil, err
 			}
-			if after = candidate.Name + " " + candidate.ID; may.calls {
+			if after = candidate.Name + " " + candidate.ID; p.MayCall(s.agent.Folder, s.agent.AgentID, false) {
 				callers = append(callers, candidate)
 			}
 		}
@@ -94,12 +89,12 @@ func (s *survey) describe(ctx context.Context, caller db.Principal) (UserConfig,
 
 // healthOf gives whatever would stop a caller's call before it is sent, or else the status of its credential.
 func (s *survey) healthOf(ctx context.Context, caller db.Principal, creds Credentials, failure error) (status.Status, error) {
-	may, err := s.standingOf(ctx, caller)
+	p, err := s.asCaller(ctx, caller)
 	own := creds.Source == SourceUserConnection
 	switch {
 	case err != nil:
 		return status.Status{}, err
-	case !may.calls:
+	case !p.MayCall(s.agent.Folder, s.agent.AgentID, false):
 		return connection.Stated(status.Inactive, "This caller is disabled, or may not call the agent."), nil
 	case !s.agent.Active:
 		return connection.Stated(status.Inactive, "The agent is not active."), nil
@@ -111,7 +106,7 @@ func (s *survey) healthOf(ctx context.Context, caller db.Principal, creds Creden
 		return connection.Stated(status.NeedsAuthorization, fault.From(failure).Message), nil
 	case failure != nil:
 		return connection.Stated(status.Down, fault.From(failure).Message), nil
-	case !may.readsAssets && s.sendsAssets(creds):
+	case !p.CanOnAgent(s.agent.Folder, s.agent.AgentID, access.AssetsView) && s.sendsAssets(creds):
 		return connection.Stated(status.Down,
 			"A header of this agent refers to an asset, and this caller's role lacks Assets.View."), nil
 	}
