@@ -45,16 +45,6 @@ type ApprovedClient struct {
 	AgentID     string `json:"agentId,omitempty"`
 }
 
-// ClientFilter chooses among the connected clients of one tenant.
-type ClientFilter struct {
-	TenantID string
-	// UserID is empty for everyone's.
-	UserID string
-	// After is the last of the page before: its CreatedAt and ID.
-	After ConnectedClient
-	Limit int
-}
-
 const ownedClients = `SELECT c.*, p.name AS user_name FROM connected_clients c JOIN principals p ON p.id = c.user_id`
 
 // CreateConnectedClient stores a connected client.
@@ -78,11 +68,11 @@ func (d *DB) FindConnectedClientByFamily(ctx context.Context, familyHash []byte)
 }
 
 // ListConnectedClients lists those that have not expired, the newest first.
-func (d *DB) ListConnectedClients(ctx context.Context, f ClientFilter) ([]OwnedClient, error) {
+func (d *DB) ListConnectedClients(ctx context.Context, f OwnedRange) ([]OwnedClient, error) {
 	return many[OwnedClient](ctx, d, ownedClients+` WHERE c.tenant_id = $1 AND ($2 = '' OR c.user_id = $2)
 		AND c.expires_at > $3 AND ($5 = '' OR (c.created_at, c.id) < ($4, $5))
 		ORDER BY c.created_at DESC, c.id DESC LIMIT $6`,
-		f.TenantID, f.UserID, Now(), f.After.CreatedAt, f.After.ID, f.Limit)
+		f.TenantID, f.OwnerID, Now(), f.After.CreatedAt, f.After.ID, f.Limit)
 }
 
 // RotateRefreshToken stores next's RefreshHash and ExpiresAt, if the stored hash is the

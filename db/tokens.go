@@ -25,14 +25,19 @@ type OwnedToken struct {
 	PrincipalName string
 }
 
-// TokenFilter chooses among the tokens of one tenant.
-type TokenFilter struct {
+// OwnedRange asks for one stretch of a tenant's tokens or connected clients, the newest first.
+type OwnedRange struct {
 	TenantID string
-	// PrincipalID is empty for everyone's tokens but apps' temporary ones.
-	PrincipalID string
-	// After is the last token of the page before: its CreatedAt and ID.
-	After Token
-	Limit int
+	// OwnerID is empty for everyone's.
+	OwnerID string
+	After   Creation
+	Limit   int
+}
+
+// Creation is a row's place in such a list.
+type Creation struct {
+	CreatedAt Time
+	ID        string
 }
 
 const ownedTokens = `SELECT t.*, p.name AS principal_name FROM tokens t JOIN principals p ON p.id = t.principal_id`
@@ -72,15 +77,16 @@ func (d *DB) FindToken(ctx context.Context, tenantID, id string) (OwnedToken, er
 	return one[OwnedToken](ctx, d, ownedTokens+` WHERE t.tenant_id = $1 AND t.id = $2`, tenantID, id)
 }
 
-// ListTokens lists tokens, the newest first, leaving out temporary ones that have expired.
-func (d *DB) ListTokens(ctx context.Context, f TokenFilter) ([]OwnedToken, error) {
+// ListTokens leaves out temporary tokens that have expired and, among everyone's, those of apps.
+func (d *DB) ListTokens(ctx context.Context, f OwnedRange) ([]OwnedToken, error) {
 	whose := `t.principal_id = $6`
-	if f.PrincipalID == "" {
+	if f.OwnerID == "" {
 		whose = `$6 = '' AND NOT (t.temporary AND p.kind = 'app')`
 	}
 	return many[OwnedToken](ctx, d, ownedTokens+` WHERE t.tenant_id = $1 AND `+whose+`
 		AND (NOT t.temporary OR t.expires_at > $2) AND ($4 = '' OR (t.created_at, t.id) < ($3, $4))
-		ORDER BY t.created_at DESC, t.id DESC LIMIT $5`, f.TenantID, Now(), f.After.CreatedAt, f.After.ID, f.Limit, f.PrincipalID)
+		ORDER BY t.created_at DESC, t.id DESC LIMIT $5`,
+		f.TenantID, Now(), f.After.CreatedAt, f.After.ID, f.Limit, f.OwnerID)
 }
 
 // NoteTokenUses stores the LastUsedAt of each token, unless a later one is there.

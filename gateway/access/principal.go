@@ -118,6 +118,14 @@ func (p *Principal) RequireAdmin() error {
 	return nil
 }
 
+// OwnOrAll asks for what the principal owns or, which takes an administrator, for everyone's in its tenant.
+func (p *Principal) OwnOrAll(all bool) (db.OwnedRange, error) {
+	if all {
+		return db.OwnedRange{TenantID: p.Tenant.ID}, p.RequireAdmin()
+	}
+	return db.OwnedRange{TenantID: p.Tenant.ID, OwnerID: p.ID}, nil
+}
+
 // RequireSpanningAdmin is RequireAdmin for what spans tenants, which also needs
 // the console or a token of the default tenant.
 func (p *Principal) RequireSpanningAdmin() error {

@@ -59,28 +59,21 @@ func (s *Service) describe(row db.OwnedClient) ConnectedClient {
 func (s *Service) ListClients(
 	ctx context.Context, p *access.Principal, search Search,
 ) (change.List[ConnectedClient], error) {
-	filter := db.ClientFilter{TenantID: p.Tenant.ID, UserID: p.ID}
-	if search.All {
-		if err := p.RequireAdmin(); err != nil {
-			return change.List[ConnectedClient]{}, err
-		}
-		filter.UserID = ""
-	}
-	type position struct {
-		CreatedAt time.Time
-		ID        string
+	wanted, err := p.OwnOrAll(search.All)
+	if err != nil {
+		return change.List[ConnectedClient]{}, err
 	}
 	return change.ReadList(search.Page,
-		func(after position, limit int) ([]db.OwnedClient, error) {
-			filter.After, filter.Limit = db.ConnectedClient{CreatedAt: db.At(after.CreatedAt), ID: after.ID}, limit
-			return s.db.ListConnectedClients(ctx, filter)
+		func(after db.Creation, limit int) ([]db.OwnedClient, error) {
+			wanted.After, wanted.Limit = after, limit
+			return s.db.ListConnectedClients(ctx, wanted)
 		},
 		func(row db.OwnedClient) (ConnectedClient, error) {
 			client := s.describe(row)
 			client.Endpoint, _ = s.withAgent(ctx, p, client.Endpoint) // A client can be revoked without the name.
 			return client, nil
 		},
-		func(client ConnectedClient) position { return position{client.CreatedAt, client.ID} })
+		func(c ConnectedClient) db.Creation { return db.Creation{CreatedAt: db.At(c.CreatedAt), ID: c.ID} })
 }
 
 // FindClient finds one of the principal's connected clients or, for an administrator, anyone's in the tenant.

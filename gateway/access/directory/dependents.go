@@ -8,7 +8,6 @@ import (
 	"portico/db"
 	"portico/gateway/access"
 	"portico/gateway/dependents"
-	"portico/gateway/fault"
 )
 
 // warnOfLeaving is for a user or an app that is deleted or disabled.
@@ -88,22 +87,4 @@ func (s *Service) warnOfLostNetwork(ctx context.Context, p *access.Principal, be
 		Used:    db.Used{Kind: db.KindNetwork, ID: before.ID},
 		Outcome: "This applies to %s. Calls that go straight to a private address will fail.",
 	}.Warn(ctx, s.DB, p)
-}
-
-// checkWayIn refuses to take the last way to sign in from the last administrator who has one.
-func (s *Service) checkWayIn(ctx context.Context, before, after db.Principal) error {
-	if !opensConsole(before) || after.SecretHash != "" || after.Issuer != "" {
-		return nil
-	}
-	administrators, err := s.DB.ListAdministrators(ctx)
-	another := func(other db.Principal) bool { return other.ID != before.ID && opensConsole(other) }
-	if err != nil || slices.ContainsFunc(administrators, another) {
-		return err
-	}
-	return fault.New(fault.Conflict, "%q is the last administrator who can sign in, and would have no way to. "+
-		"Keep a password, or make another user an administrator first.", before.Name)
-}
-
-func opensConsole(row db.Principal) bool {
-	return row.Kind == access.KindUser && row.Admin && !row.Disabled && (row.SecretHash != "" || row.Issuer != "")
 }

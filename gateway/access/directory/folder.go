@@ -151,10 +151,7 @@ func (s *Service) DeleteFolder(ctx context.Context, p *access.Principal, key str
 				"A personal workspace lasts as long as its user. Delete the user instead.")
 		}
 		holdings, err := s.DB.FolderHoldings(ctx, folder.ID)
-		if err != nil {
-			return err
-		}
-		if err := stillHolds("folder", folder.Name, holdings); err != nil {
+		if err := stillHolds("folder", folder.Name, holdings, err); err != nil {
 			return err
 		}
 		if err := s.warnOfFolderDeletion(ctx, p, folder); err != nil {

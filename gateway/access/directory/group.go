@@ -46,11 +46,7 @@ func (s *Service) SaveGroup(
 func (s *Service) PlanGroup(
 	ctx context.Context, p *access.Principal, folderKey, id string, edit change.Edit[GroupSpec],
 ) (plan change.Plan[Group], err error) {
-	before := Group{ID: db.NewID()}
-	folder, err := s.Access.Authorize(ctx, p, folderKey, access.MembersEdit)
-	if id != "" {
-		folder, before, err = s.findManagedGroup(ctx, p, folderKey, id)
-	}
+	folder, before, err := s.findManagedGroup(ctx, p, folderKey, id)
 	spec, err := edited(GroupSpec{Name: before.Name, Issuer: before.Issuer, Role: before.Role}, edit, err)
 	if err != nil {
 		return plan, err
@@ -68,8 +64,12 @@ func (s *Service) PlanGroup(
 
 // FindGroup finds a group of a folder.
 func (s *Service) FindGroup(ctx context.Context, p *access.Principal, folderKey, id string) (Group, error) {
-	_, group, err := s.findGroup(ctx, p, folderKey, id)
-	return group, err
+	folder, err := s.Access.Authorize(ctx, p, folderKey, access.MembersEdit)
+	if err != nil {
+		return Group{}, err
+	}
+	group, err := s.DB.FindGroupRole(ctx, folder.ID, id)
+	return group, missing(err, "group")
 }
 
 // ListGroups lists the groups that have a role in a folder.
@@ -113,25 +113,19 @@ func (s *Service) GroupIssuers(ctx context.Context, p *access.Principal) ([]stri
 	return urls, err
 }
 
-func (s *Service) findGroup(
-	ctx context.Context, p *access.Principal, folderKey, id string,
-) (*access.Folder, Group, error) {
-	folder, err := s.Access.Authorize(ctx, p, folderKey, access.MembersEdit)
-	if err != nil {
-		return nil, Group{}, err
-	}
-	group, err := s.DB.FindGroupRole(ctx, folder.ID, id)
-	return folder, group, missing(err, "group")
-}
-
+// findManagedGroup checks that p may change a group, which is a new one if there is no id.
 func (s *Service) findManagedGroup(
 	ctx context.Context, p *access.Principal, folderKey, id string,
 ) (*access.Folder, Group, error) {
-	folder, group, err := s.findGroup(ctx, p, folderKey, id)
+	folder, err := s.Access.Authorize(ctx, p, folderKey, access.MembersEdit)
+	if err != nil || id == "" {
+		return folder, Group{ID: db.NewID()}, err
+	}
+	group, err := s.DB.FindGroupRole(ctx, folder.ID, id)
 	if err == nil {
 		_, err = s.grantableRole(ctx, p, folder, group.Role)
 	}
-	return folder, group, err
+	return folder, group, missing(err, "group")
 }
 
 // CheckGroupIssuer tidies a group's issuer, and fills in the default.

@@ -56,10 +56,10 @@ func missing(err error, what string) error {
 	return db.WhenAbsent(err, fault.New(fault.NotFound, "There is no such %s.", what))
 }
 
-// stillHolds refuses to delete what has holdings, and lists them.
-func stillHolds(what, name string, holdings []db.Holding) error {
-	if len(holdings) == 0 {
-		return nil
+// stillHolds takes the outcome of counting holdings. It refuses to delete what has any, and lists them.
+func stillHolds(what, name string, holdings []db.Holding, err error) error {
+	if err != nil || len(holdings) == 0 {
+		return err
 	}
 	counts := each.Map(holdings, func(h db.Holding) string {
 		noun := strings.ReplaceAll(h.Table, "_", " ")

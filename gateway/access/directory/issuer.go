@@ -39,17 +39,18 @@ var issuers = table[Issuer, Issuer]{
 func (s *Service) SaveIssuer(
 	ctx context.Context, p *access.Principal, id string, edit change.Edit[IssuerSpec],
 ) (Issuer, error) {
-	plan, err := s.planIssuer(ctx, p, id, edit)
+	plan, err := s.PlanIssuer(ctx, p, id, edit)
 	if stored, _ := plan.Entry.Before.(Issuer); err == nil && plan.Result.URL != stored.URL {
 		err = s.Access.Discover(ctx, plan.Result.URL)
 	}
 	if err != nil {
 		return Issuer{}, err
 	}
-	return commit(ctx, s, p, id, edit, s.planIssuer)
+	return commit(ctx, s, p, id, edit, s.PlanIssuer)
 }
 
-func (s *Service) planIssuer(
+// PlanIssuer checks what SaveIssuer would store. Asking a new URL for discovery is left to the caller.
+func (s *Service) PlanIssuer(
 	ctx context.Context, p *access.Principal, id string, edit change.Edit[IssuerSpec],
 ) (plan change.Plan[Issuer], err error) {
 	before, err := Issuer{ID: db.NewID(), TenantID: p.Tenant.ID, CreatedAt: db.Now()}, p.RequireAdmin()
@@ -71,7 +72,11 @@ func (s *Service) planIssuer(
 	if err == nil && id != "" {
 		err = s.warnOfIssuerEdit(ctx, p, before, row)
 	}
-	return issuers.plan(s.DB, id == "", before, row), err
+	if err != nil {
+		return plan, err
+	}
+	other, err := s.DB.FindIssuerOfAudience(ctx, row.URL, row.Audience)
+	return issuers.plan(s.DB, id == "", before, row), issuers.checkFree(row, other.ID != row.ID, err)
 }
 
 // FindIssuer finds a trusted issuer of the principal's tenant.

@@ -56,16 +56,7 @@ func members(folder *access.Folder) table[Member, Member] {
 	}
 }
 
-// SetMemberNamed is SetMember for a user or an app that is known by name.
-func (s *Service) SetMemberNamed(
-	ctx context.Context, p *access.Principal, folderKey, kind, name string, spec MemberSpec,
-) (Member, error) {
-	return change.Commit(ctx, s.Hub, p.Actor(), func(ctx context.Context) (change.Plan[Member], error) {
-		return s.PlanMemberNamed(ctx, p, folderKey, kind, name, spec)
-	})
-}
-
-// AddMember is SetMemberNamed for someone who is not a member yet, so that it never replaces a role.
+// AddMember is SetMember by name, for someone who is not a member yet, so that it never replaces a role.
 func (s *Service) AddMember(
 	ctx context.Context, p *access.Principal, folderKey, kind, name string, spec MemberSpec,
 ) (Member, error) {
@@ -79,7 +70,7 @@ func (s *Service) AddMember(
 	})
 }
 
-// PlanMemberNamed checks what SetMemberNamed would store.
+// PlanMemberNamed is PlanMember for a user or an app that is known by name.
 func (s *Service) PlanMemberNamed(
 	ctx context.Context, p *access.Principal, folderKey, kind, name string, spec MemberSpec,
 ) (plan change.Plan[Member], _ error) {

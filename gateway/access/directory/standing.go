@@ -93,19 +93,48 @@ func (s *Service) checkStanding(ctx context.Context, before, after db.Principal)
 	if err != nil || !inCharge(before, home) || inCharge(after, home) {
 		return err
 	}
+	// An app cannot open the console, so only a user can take a user's place.
+	return s.requireAnother(ctx, before, func(other db.Principal) bool {
+		return inCharge(other, home) && (other.Kind == access.KindUser || before.Kind == access.KindApp)
+	}, "%q is the last administrator. Make another user an administrator first.")
+}
+
+// requireAnother refuses unless some other administrator can take this one's place. The refusal has %q for the name.
+func (s *Service) requireAnother(
+	ctx context.Context, leaving db.Principal, canReplace func(db.Principal) bool, refusal string,
+) error {
 	administrators, err := s.DB.ListAdministrators(ctx)
-	if err != nil {
+	replaces := func(other db.Principal) bool { return other.ID != leaving.ID && canReplace(other) }
+	if err != nil || slices.ContainsFunc(administrators, replaces) {
 		return err
 	}
-	// An app cannot open the console, so only a user can take a user's place.
-	if slices.ContainsFunc(administrators, func(other db.Principal) bool {
-		return other.ID != before.ID && inCharge(other,
-			home) && (other.Kind == access.KindUser || before.Kind == access.KindApp)
-	}) {
+	return fault.New(fault.Conflict, refusal, leaving.Name)
+}
+
+// checkWayIn refuses to take the last way to sign in from the last administrator who has one.
+func (s *Service) checkWayIn(ctx context.Context, before, after db.Principal) error {
+	if !opensConsole(before) || after.SecretHash != "" || after.Issuer != "" {
 		return nil
 	}
-	return fault.New(fault.Conflict, "%q is the last administrator. Make another user an administrator first.",
-		before.Name)
+	return s.requireAnother(ctx, before, opensConsole, "%q is the last administrator who can sign in, "+
+		"and would have no way to. Keep a password, or make another user an administrator first.")
+}
+
+// checkSingleSignOnStays keeps an administrator who can use single sign-on, while that is the only way in.
+func (s *Service) checkSingleSignOnStays(ctx context.Context, before, after db.Principal) error {
+	signsOn := func(row db.Principal) bool { return opensConsole(row) && row.Issuer == s.Access.Options.OIDCIssuer }
+	if !signsOn(before) || signsOn(after) && after.Subject == before.Subject {
+		return nil
+	}
+	if off, err := s.Access.PasswordsOff(ctx); !off {
+		return err
+	}
+	return s.requireAnother(ctx, before, signsOn, "%q is the last administrator with single sign-on, and password "+
+		"sign-in is off. Make another such user an administrator first, or turn passwords on under Policy.")
+}
+
+func opensConsole(row db.Principal) bool {
+	return row.Kind == access.KindUser && row.Admin && !row.Disabled && (row.SecretHash != "" || row.Issuer != "")
 }
 
 // inCharge reports whether a principal can manage the whole installation.

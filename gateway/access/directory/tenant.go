@@ -81,10 +81,7 @@ func (s *Service) TenantsOf(ctx context.Context, p *access.Principal) ([]access.
 func (s *Service) DeleteTenant(ctx context.Context, p *access.Principal, name string) error {
 	return tenants.remove(ctx, s, p, name, s.findAddedTenant, func(ctx context.Context, tenant access.Tenant) error {
 		holdings, err := s.DB.TenantHoldings(ctx, tenant.ID)
-		if err != nil {
-			return err
-		}
-		if err := stillHolds("tenant", tenant.Name, holdings); err != nil {
+		if err := stillHolds("tenant", tenant.Name, holdings, err); err != nil {
 			return err
 		}
 		if err := s.warnOfTenant(ctx, p, tenant, dependents.Step{Outcome: "It takes %s with it."}); err != nil {

@@ -6,10 +6,11 @@ import (
 	"slices"
 	"time"
 
+	"github.com/dustin/go-humanize/english"
+
 	"portico/db"
 	"portico/gateway/access"
 	"portico/gateway/change"
-	"portico/gateway/each"
 	"portico/gateway/fault"
 	"portico/gateway/input"
 )
@@ -17,6 +18,8 @@ import (
 const (
 	defaultTokenLifetime = 90 * 24 * time.Hour
 	maxTokenYears        = 10
+	// clockSkew spares a client that asks for exactly the cap by a clock that is a little ahead.
+	clockSkew = 5 * time.Minute
 )
 
 // Token is a bearer token of one principal in one tenant.
@@ -46,13 +49,6 @@ type TokenSpec struct {
 type TokenSearch struct {
 	change.Page
 	All bool `query:"all" doc:"For an administrator: everyone's tokens in the tenant, but apps' one-hour ones."`
-}
-
-func tokenOf(row db.OwnedToken) Token {
-	return Token{
-		ID: row.ID, Name: row.Name, PrincipalID: row.PrincipalID, PrincipalName: row.PrincipalName, Scopes: row.Scopes.V,
-		CreatedAt: row.CreatedAt.Time, ExpiresAt: row.ExpiresAt.Time, LastUsedAt: row.LastUsedAt.Time,
-	}
 }
 
 // CreateToken makes a token for the principal itself, and returns its secret this once.
@@ -126,26 +122,17 @@ func (s *Service) FindToken(ctx context.Context, p *access.Principal, id string)
 
 // ListTokens lists tokens, the newest first.
 func (s *Service) ListTokens(ctx context.Context, p *access.Principal, search TokenSearch) (change.List[Token], error) {
-	filter := db.TokenFilter{TenantID: p.Tenant.ID, PrincipalID: p.ID, Limit: search.Size() + 1}
-	if search.All {
-		if err := p.RequireAdmin(); err != nil {
-			return change.List[Token]{}, err
-		}
-		filter.PrincipalID = ""
+	wanted, err := p.OwnOrAll(search.All)
+	if err != nil {
+		return change.List[Token]{}, err
 	}
-	type position struct {
-		CreatedAt time.Time
-		ID        string
-	}
-	return change.Paged(search.Page, func(t Token) position { return position{t.CreatedAt, t.ID} },
-		func(after position) ([]Token, error) {
-			filter.After = db.Token{CreatedAt: db.At(after.CreatedAt), ID: after.ID}
-			rows, err := s.DB.ListTokens(ctx, filter)
-			if err != nil {
-				return nil, err
-			}
-			return each.Try(rows, func(row db.OwnedToken) (Token, error) { return s.describeToken(ctx, row) })
-		})
+	return change.ReadList(search.Page,
+		func(after db.Creation, limit int) ([]db.OwnedToken, error) {
+			wanted.After, wanted.Limit = after, limit
+			return s.DB.ListTokens(ctx, wanted)
+		},
+		func(row db.OwnedToken) (Token, error) { return s.describeToken(ctx, row) },
+		func(t Token) db.Creation { return db.Creation{CreatedAt: db.At(t.CreatedAt), ID: t.ID} })
 }
 
 // UpdateToken renames a token.
@@ -208,11 +195,21 @@ func checkExpiry(p *access.Principal, expiry *time.Time) error {
 		return fault.Invalid("expiresAt", "Choose a time in the future.")
 	case expiry.After(now.AddDate(maxTokenYears, 0, 0)):
 		return fault.Invalid("expiresAt", "A token lasts %d years at most.", maxTokenYears)
-	case beyondCap(p.Tenant, *expiry):
-		return capRefusal(p.Tenant)
+	case p.Tenant.MaxTokenDays > 0 && time.Until(*expiry) > access.TokenCap(p.Tenant)+clockSkew:
+		return fault.Invalid("expiresAt", "This tenant's policy (maxTokenDays) lets a token last %s at most. "+
+			"Choose an earlier time.", english.Plural(p.Tenant.MaxTokenDays, "day", ""))
 	case !limit.IsZero() && expiry.After(limit):
 		return fault.New(fault.PermissionDenied, "Your token expires at %s, and cannot make one that outlives it. "+
 			"Choose an earlier time, or make the token in the console.", limit.Format(time.RFC3339)).At("expiresAt")
 	}
 	return nil
+}
+
+// withinCap brings a new token's expiry under the cap as it is now, inside the change that stores the token.
+func (s *Service) withinCap(ctx context.Context, tenantID string, expiry *db.Time) error {
+	tenant, err := s.Access.TenantByID(ctx, tenantID)
+	if latest := time.Now().Add(access.TokenCap(tenant)); tenant.MaxTokenDays > 0 && expiry.After(latest) {
+		*expiry = db.At(latest)
+	}
+	return err
 }

@@ -45,7 +45,11 @@ func (s *Service) checkAgents(ctx context.Context, p *access.Principal, spec Tok
 
 // describeToken gives a token with the catalogue ids of its agents.
 func (s *Service) describeToken(ctx context.Context, row db.OwnedToken) (token Token, err error) {
-	token = tokenOf(row)
+	token = Token{
+		ID: row.ID, Name: row.Name, PrincipalID: row.PrincipalID, PrincipalName: row.PrincipalName,
+		Scopes: row.Scopes.V, CreatedAt: row.CreatedAt.Time, ExpiresAt: row.ExpiresAt.Time,
+		LastUsedAt: row.LastUsedAt.Time,
+	}
 	token.Agents, err = each.Try(row.AgentIDs.V, func(agentID string) (string, error) {
 		ref, err := s.agents.ByAgentID(ctx, agentID)
 		if fault.Is(err, fault.NotFound) {

@@ -76,7 +76,6 @@ func (s *Service) Throttle(ctx context.Context, key string, most int, what strin
 		return err
 	}
 	wait := time.Until(counted.ExpiresAt.Time)
-	refusal := fault.New(fault.RateLimited, "Too many %s. Try again in %.0f min.", what, math.Ceil(wait.Minutes()))
-	refusal.RetryAfter = wait
-	return refusal
+	minutes := math.Ceil(wait.Minutes())
+	return fault.New(fault.RateLimited, "Too many %s. Try again in %.0f min.", what, minutes).After(wait)
 }
