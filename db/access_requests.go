@@ -67,10 +67,7 @@ func (d *DB) CloseAccessRequest(ctx context.Context, outcome AccessRequest) erro
 
 // DeleteDecidedRequests removes those decided before the given time.
 func (d *DB) DeleteDecidedRequests(ctx context.Context, before Time) error {
-	if trusted, err := d.trustsClock(ctx); !trusted {
-		return err
-	}
-	return d.exec(ctx, `DELETE FROM access_requests WHERE state <> 'pending' AND decided_at < $1`, before)
+	return d.prune(ctx, `DELETE FROM access_requests WHERE state <> 'pending' AND decided_at < $1`, before)
 }
 
 // FindAccessRequest finds a request of the tenant.

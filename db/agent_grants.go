@@ -93,10 +93,7 @@ func (d *DB) DeleteAgentGrant(ctx context.Context, id string) error {
 
 // DeleteLapsedGrants removes the requested grants that expired before the given time.
 func (d *DB) DeleteLapsedGrants(ctx context.Context, before Time) error {
-	if trusted, err := d.trustsClock(ctx); !trusted {
-		return err
-	}
-	return d.exec(ctx, `DELETE FROM agent_grants WHERE requested AND expires_at > 0 AND expires_at < $1`, before)
+	return d.prune(ctx, `DELETE FROM agent_grants WHERE requested AND expires_at > 0 AND expires_at < $1`, before)
 }
 
 // FindAgentGrant finds a grantee's grant to an agent.

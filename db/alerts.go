@@ -82,24 +82,15 @@ func (d *DB) ListAlerts(ctx context.Context, tenantID, state string, after Alert
 		tenantID, state, after.SeenAt, after.ID, limit)
 }
 
-// AlertCount is how many alerts of a kind there are.
-type AlertCount struct {
-	Kind  string
-	Count int
-}
-
 // CountFiringAlerts counts those of every tenant that are not silenced.
-func (d *DB) CountFiringAlerts(ctx context.Context) ([]AlertCount, error) {
-	return many[AlertCount](ctx, d, `SELECT kind, count(*) AS count FROM alerts
+func (d *DB) CountFiringAlerts(ctx context.Context) ([]Tally, error) {
+	return many[Tally](ctx, d, `SELECT kind, count(*) AS count FROM alerts
 		WHERE state = 'firing' AND silenced_until <= $1 GROUP BY kind`, Now())
 }
 
 // PruneAlerts deletes the resolved alerts that are older than a moment, or beyond a tenant's newest so many.
 func (d *DB) PruneAlerts(ctx context.Context, resolvedBefore Time, keep int) error {
-	if trusted, err := d.trustsClock(ctx); !trusted {
-		return err
-	}
-	return d.exec(WithoutSync(ctx), `DELETE FROM alerts WHERE silenced_until < $3 AND id IN (SELECT id FROM (
+	return d.prune(WithoutSync(ctx), `DELETE FROM alerts WHERE silenced_until < $3 AND id IN (SELECT id FROM (
 			SELECT id, resolved_at, row_number() OVER (PARTITION BY tenant_id ORDER BY resolved_at DESC) AS place
 			FROM alerts WHERE state = 'resolved'
 		) AS resolved WHERE resolved_at < $1 OR place > $2)`, resolvedBefore, keep, Now())

@@ -95,10 +95,7 @@ type AssetAuthor struct{ AssetID, PrincipalID string }
 
 // ListAssetAuthors reads the audit log. It leaves out an asset whose creation is no longer in it.
 func (d *DB) ListAssetAuthors(ctx context.Context) ([]AssetAuthor, error) {
-	id := `after ->> 'id'`
-	if d.IsPostgres() {
-		id = `after::json ->> 'id'`
-	}
+	id := d.jsonText("after", "id")
 	return many[AssetAuthor](ctx, d, `SELECT `+id+` AS asset_id, min(actor_id) AS principal_id FROM audit
 		WHERE action IN ('asset.create', 'asset.update')
 		GROUP BY 1 HAVING min(actor_id) = max(actor_id) AND min(action) = 'asset.create'`)

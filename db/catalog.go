@@ -47,6 +47,12 @@ func (d *DB) ListAgentRefs(ctx context.Context, tenantID string) ([]AgentRef, er
 	return many[AgentRef](ctx, d, agentRefs(`WHERE f.tenant_id = $1`), tenantID)
 }
 
+// ListCallables is ListAgentRefs by name, remote agents first.
+func (d *DB) ListCallables(ctx context.Context, tenantID string) ([]AgentRef, error) {
+	query := `SELECT * FROM (` + agentRefs(`WHERE f.tenant_id = $1`) + `) refs ORDER BY hosted, name`
+	return many[AgentRef](ctx, d, query, tenantID)
+}
+
 // AgentVersion changes whenever its agent does.
 type AgentVersion struct {
 	AgentID string

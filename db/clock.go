@@ -42,3 +42,16 @@ func (d *DB) CheckClock(ctx context.Context) error {
 func (d *DB) trustsClock(ctx context.Context) (bool, error) {
 	return one[bool](ctx, d, `SELECT `+clockIsTrusted+` FROM installation`, At(time.Now().Add(-maxLeap)))
 }
+
+// prune runs a statement that deletes data for its age, unless the clock is in doubt.
+func (d *DB) prune(ctx context.Context, query string, args ...any) error {
+	_, err := d.pruneCounting(ctx, query, args...)
+	return err
+}
+
+func (d *DB) pruneCounting(ctx context.Context, query string, args ...any) (int64, error) {
+	if trusted, err := d.trustsClock(ctx); !trusted {
+		return 0, err
+	}
+	return d.affect(ctx, query, args...)
+}

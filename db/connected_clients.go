@@ -100,13 +100,10 @@ func (d *DB) DeleteConnectedClientsOf(ctx context.Context, userID string) error 
 
 // DeleteExpiredClients deletes the connected clients, and the access tokens, that expired before the given time.
 func (d *DB) DeleteExpiredClients(ctx context.Context, before Time) error {
-	if trusted, err := d.trustsClock(ctx); !trusted {
+	if err := d.prune(ctx, `DELETE FROM client_tokens WHERE expires_at < $1`, before); err != nil {
 		return err
 	}
-	if err := d.exec(ctx, `DELETE FROM client_tokens WHERE expires_at < $1`, before); err != nil {
-		return err
-	}
-	return d.exec(ctx, `DELETE FROM connected_clients WHERE expires_at < $1`, before)
+	return d.prune(ctx, `DELETE FROM connected_clients WHERE expires_at < $1`, before)
 }
 
 // CreateClientToken stores an access token.

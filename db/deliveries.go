@@ -126,10 +126,7 @@ func (d *DB) TrimDeliveries(ctx context.Context, subject string, keep int) error
 
 // DeleteOldDeliveries removes up to limit that ended before the given time, and counts them.
 func (d *DB) DeleteOldDeliveries(ctx context.Context, before Time, limit int) (int64, error) {
-	if trusted, err := d.trustsClock(ctx); !trusted {
-		return 0, err
-	}
-	return d.affect(WithoutSync(ctx), `DELETE FROM deliveries WHERE id IN
+	return d.pruneCounting(WithoutSync(ctx), `DELETE FROM deliveries WHERE id IN
 		(SELECT id FROM deliveries WHERE state <> 'pending' AND updated_at < $1 LIMIT $2)`, before, limit)
 }
 

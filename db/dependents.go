@@ -33,7 +33,7 @@ const (
 	KindLinkedUser         = "linked-user"
 )
 
-// A Tally counts the dependents of one kind.
+// A Tally counts the things of one kind.
 type Tally struct {
 	Kind  string
 	Count int

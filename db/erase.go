@@ -3,7 +3,6 @@ package db
 import (
 	"context"
 	"encoding/json"
-	"errors"
 	"log/slog"
 	"math"
 	"time"
@@ -90,14 +89,7 @@ func (d *DB) overwriteDeleted(ctx context.Context) (stop func()) {
 	}
 	ctx = context.WithoutCancel(ctx)
 	warn(d.exec(ctx, `PRAGMA secure_delete = ON`))
-	AfterCommit(ctx, func() {
-		var busy, logged, moved int
-		err := d.writer.QueryRowContext(ctx, `PRAGMA wal_checkpoint(TRUNCATE)`).Scan(&busy, &logged, &moved)
-		if err == nil && busy != 0 {
-			err = errors.New("the write-ahead log is being read")
-		}
-		warn(err)
-	})
+	AfterCommit(ctx, func() { warn(d.emptyLog(ctx)) })
 	return func() { warn(d.exec(ctx, `PRAGMA secure_delete = OFF`)) }
 }
 

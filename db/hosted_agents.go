@@ -87,20 +87,3 @@ func (d *DB) ListDeployments(ctx context.Context, agentID string, before, limit 
 	return many[Deployment](ctx, d, `SELECT * FROM deployments WHERE agent_id = $1 AND number < $2
 		ORDER BY number DESC LIMIT $3`, agentID, before, limit)
 }
-
-// Callable is an agent that a hosted agent could use as a tool.
-type Callable struct {
-	FolderID string
-	// Handle is a remote agent's slug, or a hosted agent's release id.
-	Handle string
-	Name   string
-	Hosted bool
-}
-
-// ListCallables lists all of a tenant's agents by name, remote ones first.
-func (d *DB) ListCallables(ctx context.Context, tenantID string) ([]Callable, error) {
-	return many[Callable](ctx, d, `SELECT a.folder_id, a.slug AS handle, a.name, FALSE AS hosted
-			FROM agents a JOIN folders f ON f.id = a.folder_id WHERE f.tenant_id = $1
-		UNION ALL SELECT folder_id, release_id, name, TRUE FROM hosted_agents WHERE tenant_id = $1
-		ORDER BY 4, 3`, tenantID)
-}

@@ -219,9 +219,6 @@ func (d *DB) RenewLease(ctx context.Context, conversationID string, turn int, un
 
 // DeleteIdleConversations removes up to limit that nothing has touched since before, and counts them.
 func (d *DB) DeleteIdleConversations(ctx context.Context, before Time, limit int) (int64, error) {
-	if trusted, err := d.trustsClock(ctx); !trusted {
-		return 0, err
-	}
-	return d.affect(ctx, `DELETE FROM conversations WHERE updated_at < $1 AND id IN
+	return d.pruneCounting(ctx, `DELETE FROM conversations WHERE updated_at < $1 AND id IN
 		(SELECT id FROM conversations WHERE updated_at < $1 AND lease_until < $1 LIMIT $2)`, before, limit)
 }

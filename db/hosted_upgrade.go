@@ -2,7 +2,6 @@ package db
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"log/slog"
 )
@@ -59,10 +58,8 @@ func (d *DB) sealSome(ctx context.Context, ids []string) error {
 func (d *DB) sealConversation(ctx context.Context, id string, left *int) error {
 	type clearConversation struct{ Sealed, Memory, Reply []byte }
 	row, err := one[clearConversation](ctx, d, `SELECT sealed, memory, reply FROM conversations WHERE id = $1`, id)
-	if errors.Is(err, ErrNotFound) { // Another replica has expired it.
-		return nil
-	} else if err != nil {
-		return err
+	if err != nil {
+		return WhenAbsent(err, nil) // Another replica may have expired it.
 	}
 	if len(row.Sealed) == 0 {
 		row.Sealed = d.newConversationKey(id)
@@ -125,10 +122,8 @@ func (d *DB) sealDraft(ctx context.Context, key conversationKey) error {
 	}
 	row, err := one[clearDraft](ctx, d, `SELECT turn, text FROM drafts WHERE conversation_id = $1 AND length(text) > 0`,
 		key.conversationID)
-	if errors.Is(err, ErrNotFound) {
-		return nil
-	} else if err != nil {
-		return err
+	if err != nil {
+		return WhenAbsent(err, nil)
 	}
 	return d.exec(ctx, `UPDATE drafts SET sealed_text = $2, text = $3 WHERE conversation_id = $1`,
 		key.conversationID, key.seal(partDraft, row.Turn, row.Text), []byte{})
@@ -157,10 +152,5 @@ func (d *DB) vacuum(ctx context.Context) error {
 	if _, err := d.writer.ExecContext(ctx, `VACUUM`); err != nil {
 		return err
 	}
-	var busy, logged, moved int
-	err := d.writer.QueryRowContext(ctx, `PRAGMA wal_checkpoint(TRUNCATE)`).Scan(&busy, &logged, &moved)
-	if err == nil && busy != 0 {
-		return errors.New("another process is reading the write-ahead log")
-	}
-	return err
+	return d.emptyLog(ctx)
 }

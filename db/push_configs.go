@@ -104,10 +104,7 @@ func (d *DB) DeletePushConfig(ctx context.Context, id string) error {
 // DeleteOldPushConfigs removes up to limit that have had no news: since ended if their work is
 // over, and otherwise since idle. It counts them.
 func (d *DB) DeleteOldPushConfigs(ctx context.Context, ended, idle Time, limit int) (int64, error) {
-	if trusted, err := d.trustsClock(ctx); !trusted {
-		return 0, err
-	}
-	return d.affect(WithoutSync(ctx), `DELETE FROM push_configs WHERE id IN (SELECT id FROM push_configs
+	return d.pruneCounting(WithoutSync(ctx), `DELETE FROM push_configs WHERE id IN (SELECT id FROM push_configs
 		WHERE changed_at < $1 AND (due_at = 0 OR changed_at < $2 AND stirred_at < $2) LIMIT $3)`, ended, idle, limit)
 }
 

@@ -39,10 +39,7 @@ func (d *DB) NoteClientApproved(ctx context.Context, id string) error {
 // PruneRegisteredClients deletes the clients that nobody is connected to: those never approved
 // and created before one time, and those last approved before another.
 func (d *DB) PruneRegisteredClients(ctx context.Context, createdBefore, approvedBefore Time) error {
-	if trusted, err := d.trustsClock(ctx); !trusted {
-		return err
-	}
-	return d.exec(ctx, `DELETE FROM registered_clients WHERE created_at < $1 AND approved_at < $2
+	return d.prune(ctx, `DELETE FROM registered_clients WHERE created_at < $1 AND approved_at < $2
 		AND NOT EXISTS (SELECT 1 FROM connected_clients c WHERE c.client_id = registered_clients.id)`,
 		createdBefore, approvedBefore)
 }

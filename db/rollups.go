@@ -107,8 +107,5 @@ func (d *DB) SumRollups(ctx context.Context, q RollupQuery) ([]SubjectCalls, err
 
 // PruneRollups deletes the rollups of one width that start before a moment.
 func (d *DB) PruneRollups(ctx context.Context, width time.Duration, before Time) error {
-	if trusted, err := d.trustsClock(ctx); !trusted {
-		return err
-	}
-	return d.exec(ctx, `DELETE FROM rollups WHERE width = $1 AND starts_at < $2`, int64(width), before)
+	return d.prune(ctx, `DELETE FROM rollups WHERE width = $1 AND starts_at < $2`, int64(width), before)
 }

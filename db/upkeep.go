@@ -77,3 +77,13 @@ func (d *DB) syncLog(ctx context.Context) error {
 	}
 	return errors.Join(log.Sync(), log.Close())
 }
+
+// emptyLog moves all of SQLite's write-ahead log into the database, and truncates it.
+func (d *DB) emptyLog(ctx context.Context) error {
+	var busy, logged, moved int
+	err := d.writer.QueryRowContext(ctx, `PRAGMA wal_checkpoint(TRUNCATE)`).Scan(&busy, &logged, &moved)
+	if err == nil && busy != 0 {
+		return errors.New("another process is reading the write-ahead log")
+	}
+	return err
+}

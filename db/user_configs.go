@@ -79,10 +79,7 @@ func (d *DB) DeleteUnusedGrant(ctx context.Context, connectionID string) error {
 
 // ListAgentsConfiguredWith gives the agents for which some principal's calls use a connection.
 func (d *DB) ListAgentsConfiguredWith(ctx context.Context, connectionID string) ([]Dependent, error) {
-	return many[Dependent](ctx, d, `SELECT '`+KindAgent+`' AS kind, a.id, a.folder_id, a.slug AS handle, a.name,
-			f.key AS folder_key, f.name AS folder_name
-		FROM agents a JOIN folders f ON f.id = a.folder_id
-		WHERE a.id IN (SELECT agent_id FROM user_configs WHERE connection_id = $1) ORDER BY f.name, a.name`, connectionID)
+	return many[Dependent](ctx, d, selectPlaced+`(`+indirectUses[KindConnection]+`)`+inTheirFolders, connectionID)
 }
 
 // AgentPlace is where an agent is.
