@@ -5,16 +5,15 @@ import (
 
 	"portico/gateway/access"
 	"portico/gateway/credential/connection"
+	"portico/gateway/each"
 	"portico/gateway/fault"
 )
 
 // Offer is a connection that a principal could attach.
 type Offer struct {
 	ID, Name   string
-	Kind       connection.Kind
 	FolderName string
 	Origin     string
-	RelayID    string
 	// Template says that users can connect their own accounts through it.
 	Template bool
 }
@@ -83,9 +82,27 @@ func (s *Service) Offered(ctx context.Context, p *access.Principal, folderKey st
 	return append(near, far...), err
 }
 
+// OfferedToTenant lists the shared connections that a principal could attach to the tenant's own guardrails.
+func (s *Service) OfferedToTenant(ctx context.Context, p *access.Principal) (offers []Offer, err error) {
+	links, err := s.Connections.Visible(ctx, p)
+	for _, l := range links {
+		if !l.Personal() {
+			offer := offerOf(l)
+			offer.Name = offer.FolderName + "/" + offer.Name
+			offers = append(offers, offer)
+		}
+	}
+	return offers, err
+}
+
+// OfferedForStores lists the connections through which a principal could have an asset read.
+func (s *Service) OfferedForStores(ctx context.Context, p *access.Principal) ([]Offer, error) {
+	links, err := s.Connections.Visible(ctx, p)
+	return each.Map(each.Where(links, (*connection.Link).CanReachStore), offerOf), err
+}
+
 func offerOf(l *connection.Link) Offer {
 	return Offer{
-		ID: l.Row.ID, Name: l.Row.Name, Kind: l.Kind, FolderName: l.Folder.Name,
-		Origin: l.Bound.Origin, RelayID: l.Bound.RelayID, Template: l.CanBeTemplate(),
+		ID: l.Row.ID, Name: l.Row.Name, FolderName: l.Folder.Name, Origin: l.Bound.Origin, Template: l.CanBeTemplate(),
 	}
 }

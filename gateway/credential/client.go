@@ -39,15 +39,9 @@ func (b *boundTransport) RoundTrip(req *http.Request) (*http.Response, error) {
 		}
 		return nil, err
 	}
-	authenticated := req.Clone(req.Context())
-	creds.Apply(authenticated)
-	reply, err := b.service.Egress.Do(authenticated, creds.Route)
+	reply, err := b.service.send(req.Clone(req.Context()), creds)
 	if err != nil {
 		return nil, err
-	}
-	creds.Answered(status.ByCall, reply.StatusCode)
-	if reply.StatusCode == http.StatusUnauthorized {
-		b.service.dropToken(req.Context(), creds)
 	}
 	b.service.NoteSignature(req.Context(), creds, reply)
 	if len(creds.Secrets) > 0 {
@@ -62,4 +56,18 @@ func (b *boundTransport) credentials(req *http.Request) (Credentials, error) {
 		return Credentials{}, fault.New(fault.CredentialUnavailable, "A request was addressed to another origin than its connection's, and was not sent.")
 	}
 	return b.service.ResolveBackground(req.Context(), b.target)
+}
+
+// send adds the credentials to a request, and takes note of what the service makes of them.
+func (s *Service) send(req *http.Request, creds Credentials) (*http.Response, error) {
+	creds.Apply(req)
+	reply, err := s.Egress.Do(req, creds.Route)
+	if err != nil {
+		return nil, err
+	}
+	creds.Answered(status.ByCall, reply.StatusCode)
+	if reply.StatusCode == http.StatusUnauthorized {
+		s.dropToken(req.Context(), creds)
+	}
+	return reply, nil
 }

@@ -1,7 +1,6 @@
 package credential
 
 import (
-	"context"
 	"net/http"
 	"slices"
 
@@ -58,25 +57,9 @@ func (c *Credentials) Answered(by status.Source, code int) {
 	}
 }
 
-// addProof adds the connection's credential, as get finds it.
-func (c *Credentials) addProof(
-	ctx context.Context, get func(context.Context, *connection.Link) (*secret.Proof, error),
-) (err error) {
-	if c.link == nil {
-		return nil
-	}
-	if c.proof, err = get(ctx, c.link); err != nil {
-		return err
-	}
-	c.Personal, c.Route = c.link.Personal(), c.link.Secure(c.Route)
-	c.addSecrets()
-	return nil
-}
-
-func (c *Credentials) addSecrets() {
-	if len(c.Secrets) == 0 {
-		c.Secrets = c.proof.Secrets
-	} else {
-		c.Secrets = slices.Concat(c.proof.Secrets, c.Secrets)
-	}
+// WithToken adds a header of Portico's own, whose value is a secret like the others.
+func (c Credentials) WithToken(header, token string) Credentials {
+	c.headers = append(slices.Clip(c.headers), secret.NewLine(header, token))
+	c.Secrets = slices.Concat([]string{token}, c.Secrets) // First, lest a shorter secret be masked within it.
+	return c
 }

@@ -10,6 +10,7 @@ import (
 
 	"portico/gateway/credential/asset"
 	"portico/gateway/credential/secret"
+	"portico/gateway/each"
 	"portico/gateway/fault"
 	"portico/gateway/input"
 )
@@ -30,14 +31,12 @@ func (h Header) Secret() bool {
 
 // MaskHeaders returns the headers as they may be shown. It is never nil.
 func MaskHeaders(headers []Header) []Header {
-	masked := make([]Header, len(headers))
-	for i, h := range headers {
+	return each.Map(headers, func(h Header) Header {
 		if h.Secret() {
 			h.Value = input.Mask
 		}
-		masked[i] = h
-	}
-	return masked
+		return h
+	})
 }
 
 // SplitHeader tidies a row as people type it: it trims both halves, and splits

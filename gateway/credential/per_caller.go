@@ -37,7 +37,7 @@ func (c *Credentials) Exchanged() []secret.Fingerprint {
 	return secret.Fingerprints(c.proof.Secrets)
 }
 
-// ResolveOwn is Resolve for a request of Portico's own, such as for a card, that a principal
+// ResolveOwn is ResolveFor for a request of Portico's own, such as for a card, that a principal
 // or nobody has asked for. Where a call would be refused for want of a token to exchange, it is anonymous.
 func (s *Service) ResolveOwn(ctx context.Context, p *access.Principal, t *Target) (Credentials, error) {
 	if p == nil {
@@ -51,15 +51,4 @@ func orAnonymous(creds Credentials, err error) (Credentials, error) {
 		return creds, nil
 	}
 	return creds, err
-}
-
-// addExchanged adds the caller's own credential. Without one, the rest is still fit for an anonymous request.
-func (s *Service) addExchanged(ctx context.Context, caller Caller, creds *Credentials) (err error) {
-	creds.Route = creds.link.Secure(creds.Route)
-	if creds.proof, creds.subject, err = s.Connections.Exchange(ctx, creds.link, caller); err != nil {
-		return err
-	}
-	creds.Personal = caller.IsUser() // It opens the person's own account, as their own connection would.
-	creds.addSecrets()
-	return nil
 }

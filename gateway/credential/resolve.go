@@ -4,24 +4,21 @@ import (
 	"context"
 	"errors"
 	"net/http"
+	"slices"
 
 	"portico/gateway/access"
 	"portico/gateway/credential/connection"
 	"portico/gateway/credential/oauth"
+	"portico/gateway/credential/secret"
 	"portico/gateway/credential/sigv4"
 	"portico/gateway/fault"
 	"portico/gateway/status"
 )
 
-// Resolve gives the credentials for a principal's request to a target: their own
+// ResolveFor gives the credentials for a caller's request to a target: their own
 // connection, or else the default one, and the configured headers. A connection
 // that is chosen and cannot be used fails the call; nothing takes its place.
-// Resolve waits for a token when none is at hand.
-func (s *Service) Resolve(ctx context.Context, p *access.Principal, t *Target) (Credentials, error) {
-	return s.ResolveFor(ctx, Caller{Principal: p}, t)
-}
-
-// ResolveFor is Resolve for a principal for whom a hosted agent may be acting.
+// It waits for a token when none is at hand.
 func (s *Service) ResolveFor(ctx context.Context, caller Caller, t *Target) (Credentials, error) {
 	p := caller.Principal
 	own, err := s.ownChoice(ctx, t.AgentID, p.ID)
@@ -35,7 +32,7 @@ func (s *Service) ResolveFor(ctx context.Context, caller Caller, t *Target) (Cre
 	return creds, err
 }
 
-// ResolveBackground is Resolve for work that nobody asked for, such as a model's
+// ResolveBackground is ResolveFor for work that nobody asked for, such as a model's
 // request. It uses the default connection and the folder's assets.
 func (s *Service) ResolveBackground(ctx context.Context, t *Target) (Credentials, error) {
 	creds, err := s.resolve(ctx, Caller{}, t, "", "")
@@ -62,14 +59,10 @@ func (s *Service) Detach(
 		if err := creds.readStores(ctx); err != nil {
 			return Credentials{}, err
 		}
-		if creds.PerCaller() {
-			err = s.addExchanged(ctx, Caller{Principal: p}, &creds)
-			return orAnonymous(creds, err)
+		if creds.PerCaller() || creds.proof == nil {
+			err = s.addProof(ctx, Caller{Principal: p}, &creds, s.Connections.PlannedProof)
 		}
-		if creds.proof == nil {
-			err = creds.addProof(ctx, s.Connections.PlannedProof)
-		}
-		return creds, err
+		return orAnonymous(creds, err)
 	}, nil
 }
 
@@ -92,17 +85,41 @@ func (s *Service) resolve(ctx context.Context, caller Caller, t *Target, own, ca
 			err = creds.readStores(ctx)
 		}
 	}
-	if err == nil && creds.PerCaller() {
-		err = s.addExchanged(ctx, caller, &creds)
-		return creds, err
-	}
-	if err == nil {
-		err = creds.addProof(ctx, s.Connections.Proof)
-	}
 	if err != nil {
 		return Credentials{}, err
 	}
-	return creds, nil
+	if err = s.addProof(ctx, caller, &creds, s.Connections.Proof); err != nil && !creds.PerCaller() {
+		return Credentials{}, err
+	}
+	return creds, err
+}
+
+// addProof adds the connection's credential: the caller's own, or else the one that shared finds.
+// Without the caller's own, the rest is still fit for an anonymous request.
+func (s *Service) addProof(
+	ctx context.Context, caller Caller, c *Credentials,
+	shared func(context.Context, *connection.Link) (*secret.Proof, error),
+) (err error) {
+	if c.link == nil {
+		return nil
+	}
+	c.Route = c.link.Secure(c.Route)
+	if c.PerCaller() {
+		c.proof, c.subject, err = s.Connections.Exchange(ctx, c.link, caller)
+	} else {
+		c.proof, err = shared(ctx, c.link)
+	}
+	if err != nil {
+		return err
+	}
+	// An exchanged token opens the person's own account, as their own connection would.
+	c.Personal = c.link.Personal() || c.PerCaller() && caller.IsUser()
+	if len(c.Secrets) == 0 {
+		c.Secrets = c.proof.Secrets
+	} else {
+		c.Secrets = slices.Concat(c.proof.Secrets, c.Secrets)
+	}
+	return nil
 }
 
 // pick applies the order of precedence. Even beside an error, it says what was picked.

@@ -40,7 +40,7 @@ func BenchmarkResolve(b *testing.B) {
 			b.ReportAllocs()
 			req := &http.Request{Header: http.Header{}}
 			for b.Loop() {
-				creds, err := r.Resolve(b.Context(), r.admin, target)
+				creds, err := r.resolveAsAdmin(b.Context(), target)
 				if err != nil {
 					b.Fatal(err)
 				}

@@ -75,6 +75,10 @@ func (r rig) replica(store *db.DB) *rig {
 	return &r
 }
 
+func (r *rig) resolveAsAdmin(ctx context.Context, target *Target) (Credentials, error) {
+	return r.ResolveFor(ctx, Caller{Principal: r.admin}, target)
+}
+
 // oauth makes a connection at the provider, and gives a target that uses it.
 func (r *rig) oauth(kind connection.Kind, provider *fakeProvider) *Target {
 	r.t.Helper()
@@ -115,7 +119,7 @@ func (r *rig) stored(target *Target) (stored oauth.Token) {
 // expect resolves the target, and checks the token that a call would carry.
 func (r *rig) expect(target *Target, want string) Credentials {
 	r.t.Helper()
-	creds, err := r.Resolve(r.t.Context(), r.admin, target)
+	creds, err := r.resolveAsAdmin(r.t.Context(), target)
 	req := &http.Request{Header: http.Header{}}
 	creds.Apply(req)
 	if got := req.Header.Get(secret.Authorization); err != nil || got != "Bearer "+want {

@@ -37,7 +37,8 @@ func New(options Options, deps Deps) (*Service, error) {
 	}
 	s := &Service{Deps: deps, Connections: connection.New(options.Connections, deps)}
 	s.Assets = asset.New(asset.Deps{
-		DB: deps.DB, Hub: deps.Hub, Access: deps.Access, Relay: deps.Relay, Feeds: feeds, Stores: stores{s},
+		DB: deps.DB, Hub: deps.Hub, Access: deps.Access, Relay: deps.Relay, Feeds: feeds,
+		StoreServer: s.storeServer, PlanStore: s.Connections.PlanStore,
 	})
 	return s, nil
 }

@@ -53,7 +53,7 @@ func TestARefreshOutlivesItsCaller(t *testing.T) {
 		ctx, leave := context.WithCancel(t.Context())
 		left := make(chan error)
 		go func() {
-			_, err := r.Resolve(ctx, r.admin, target)
+			_, err := r.resolveAsAdmin(ctx, target)
 			left <- err
 		}()
 		eventually(t, "the token request", func() bool { return provider.requests.Load() == 1 })
@@ -121,7 +121,7 @@ func TestOnlyARefusedGrantNeedsAuthorization(t *testing.T) {
 		target := r.oauth(connection.AuthorizationCode, provider)
 		r.grant(target, stale(-time.Minute))
 		provider.answer(c.status, c.body)
-		_, err := r.Resolve(t.Context(), r.admin, target)
+		_, err := r.resolveAsAdmin(t.Context(), target)
 		if !fault.Is(err, fault.CredentialUnavailable) || strings.Contains(err.Error(), "refresh-0") || strings.Contains(err.Error(), "client-secret") {
 			t.Errorf("%d %s gave %v", c.status, c.body, err)
 		}
@@ -175,7 +175,7 @@ func TestAGrantWithoutARefreshTokenEndsWhenRejected(t *testing.T) {
 	target := r.oauth(connection.AuthorizationCode, provider)
 	r.grant(target, oauth.Token{Access: "for-ever"})
 	check(t, r.Rejected(t.Context(), r.admin, target, r.expect(target, "for-ever")))
-	if _, err := r.Resolve(t.Context(), r.admin, target); !errors.Is(err, oauth.ErrNeedsAuthorization) {
+	if _, err := r.resolveAsAdmin(t.Context(), target); !errors.Is(err, oauth.ErrNeedsAuthorization) {
 		t.Errorf("got %v", err)
 	}
 	r.expectStatus(target, connection.NeedsAuthentication)
@@ -199,7 +199,7 @@ func TestARefreshUnderWayCannotReviveAnErasedGrant(t *testing.T) {
 	check(t, err)
 	release()
 	call.Wait()
-	if _, err := r.Resolve(t.Context(), r.admin, target); !errors.Is(err, oauth.ErrNeedsAuthorization) {
+	if _, err := r.resolveAsAdmin(t.Context(), target); !errors.Is(err, oauth.ErrNeedsAuthorization) {
 		t.Errorf("got %v", err)
 	}
 }

@@ -38,13 +38,7 @@ func (a Asset) Unrestricted() bool {
 
 // FindAsset gives an asset of a folder.
 func (s *Service) FindAsset(ctx context.Context, p *access.Principal, folderKey, id string) (Asset, error) {
-	return s.show(ctx, p, folderKey, id, access.AssetsView)
-}
-
-func (s *Service) show(
-	ctx context.Context, p *access.Principal, folderKey, id string, needed access.Permissions,
-) (Asset, error) {
-	folder, asset, err := s.find(ctx, p, folderKey, id, needed)
+	folder, asset, err := s.find(ctx, p, folderKey, id, access.AssetsView)
 	if err != nil {
 		return Asset{}, err
 	}

@@ -27,21 +27,15 @@ func (s *Service) SaveAsset(
 	if err != nil {
 		return Asset{}, err
 	}
-	if !saved.Source.IsZero() {
-		s.checkSourceNow(ctx, p, folderKey, saved)
+	folder, asset, err := s.find(ctx, p, folderKey, saved.ID, toSave(id))
+	if err != nil {
+		return Asset{}, err
 	}
-	return s.show(ctx, p, folderKey, saved.ID, toSave(id))
-}
-
-// checkSourceNow lets whoever saved an asset see at once whether its source can be read.
-func (s *Service) checkSourceNow(ctx context.Context, p *access.Principal, folderKey string, saved Asset) {
-	folder, err := s.Access.Authorize(ctx, p, folderKey, access.FolderAccess)
-	if err != nil || db.InTx(ctx) {
-		return
+	// Whoever saved it sees at once whether its source can be read. describe reports a failure to find the feed.
+	if feed, _ := s.feedOf(ctx, asset); feed != nil && !db.InTx(ctx) {
+		feed.Check(ctx)
 	}
-	if a, err := s.named.Get(ctx, key{folder.ID, fold(saved.Name)}); err == nil && a.sourced() {
-		a.feed.Check(ctx)
-	}
+	return s.describe(ctx, p, folder, asset.Asset)
 }
 
 func toSave(id string) access.Permissions {

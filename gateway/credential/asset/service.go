@@ -21,7 +21,10 @@ type Deps struct {
 	Access *access.Service
 	Relay  *relay.Service
 	Feeds  *store.Feeds
-	Stores Stores
+	// StoreServer sends nothing. Inside a transaction, it gives the connection as it is there.
+	StoreServer func(ctx context.Context, connectionID string) (store.Server, error)
+	// PlanStore checks that a connection can serve a source, and gives the write that sets it aside for that.
+	PlanStore func(ctx context.Context, p *access.Principal, connectionID string) (func(context.Context) error, error)
 }
 
 // Service manages assets, and gives their values to calls.

@@ -10,14 +10,6 @@ import (
 	"portico/gateway/input"
 )
 
-// Stores is the way to the secret stores that connections reach.
-type Stores interface {
-	// Server sends nothing. Inside a transaction, it gives the connection as it is there.
-	Server(ctx context.Context, connectionID string) (store.Server, error)
-	// PlanStore checks that a connection can serve a source, and gives the write that sets it aside for that.
-	PlanStore(ctx context.Context, p *access.Principal, connectionID string) (func(context.Context) error, error)
-}
-
 func (a Stored) sourced() bool { return !a.source.IsZero() }
 
 // answersTo reports whether p may send the value somewhere new. Nobody has entered one that is
@@ -65,7 +57,7 @@ func (s *Service) planSource(
 	}
 	if next.sourced() && next.source != old.source {
 		if err = s.Feeds.Check(next.source); err == nil && len(uses) > 0 {
-			setAside, err = s.Stores.PlanStore(ctx, p, next.source.ConnectionID)
+			setAside, err = s.PlanStore(ctx, p, next.source.ConnectionID)
 		}
 	}
 	return func(ctx context.Context) error {
@@ -84,7 +76,7 @@ func (a Stored) dependent() db.Dependent {
 func (s *Service) feedOf(ctx context.Context, a Stored) (feed *store.Feed, err error) {
 	var server store.Server
 	if id := a.source.ConnectionID; id != "" {
-		server, err = s.Stores.Server(ctx, id)
+		server, err = s.StoreServer(ctx, id)
 	}
 	switch {
 	case err != nil || !a.sourced():

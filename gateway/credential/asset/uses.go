@@ -19,7 +19,7 @@ type use struct {
 }
 
 func (s *Service) uses(ctx context.Context, a Stored) ([]use, error) {
-	agents, err := s.DB.ListAgentsUsing(ctx, db.AssetRef(a.FolderID, a.FoldedName))
+	agents, err := s.DB.ListAgentsUsing(ctx, a.used())
 	if err != nil {
 		return nil, err
 	}

@@ -76,6 +76,14 @@ func (k Kind) checkField(name string, field reflect.Value) error {
 	return nil
 }
 
+// require refuses a field unless a condition holds.
+func require(holds bool, field, advice string) error {
+	if holds {
+		return nil
+	}
+	return fault.Invalid(field, "%s", advice)
+}
+
 func (c Config) checkURLs() error {
 	check := func(field, address string) (err error) {
 		if address != "" {

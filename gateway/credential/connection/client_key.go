@@ -37,24 +37,18 @@ func (c Config) checkClientKey() error {
 
 // checkNoClientKey refuses what would be stored and never used.
 func (c Config) checkNoClientKey() error {
-	unused := func(field, value string) error {
-		if value == "" {
-			return nil
-		}
-		return fault.Invalid(field, "This is used only when clientAuth is %s. Set that, or leave this out.", AuthPrivateKeyJWT)
-	}
-	err := errors.Join(unused("keyCertPem", c.KeyCertPEM), unused("assertionAudience", c.AssertionAudience))
-	if c.Kind == JWTBearer { // Its key signs the grant too.
-		return err
-	}
-	return errors.Join(err, unused("privateKey", c.PrivateKey), unused("keyId", c.KeyID))
+	const unused = "This is used only when clientAuth is " + AuthPrivateKeyJWT + ". Set that, or leave this out."
+	signsGrant := c.Kind == JWTBearer
+	return errors.Join(
+		require(c.KeyCertPEM == "", "keyCertPem", unused),
+		require(c.AssertionAudience == "", "assertionAudience", unused),
+		require(c.PrivateKey == "" || signsGrant, "privateKey", unused),
+		require(c.KeyID == "" || signsGrant, "keyId", unused))
 }
 
 // checkConfidential is checkClient for a client that must prove who it is.
 func (c Config) checkConfidential() error {
-	if c.ClientSecret == "" && c.ClientKeyPEM == "" && c.ClientAuth != AuthPrivateKeyJWT {
-		return errors.Join(c.checkClient(), fault.Invalid("clientSecret",
-			"Enter the client's secret, or add a client certificate or a private key for it to authenticate with."))
-	}
-	return c.checkClient()
+	provesItself := c.ClientSecret != "" || c.ClientKeyPEM != "" || c.ClientAuth == AuthPrivateKeyJWT
+	return errors.Join(c.checkClient(), require(provesItself, "clientSecret",
+		"Enter the client's secret, or add a client certificate or a private key for it to authenticate with."))
 }

@@ -9,6 +9,7 @@ import (
 	"portico/gateway/access"
 	"portico/gateway/change"
 	"portico/gateway/dependents"
+	"portico/gateway/each"
 	"portico/gateway/fault"
 	"portico/gateway/input"
 	"portico/gateway/status"
@@ -78,7 +79,12 @@ func (s *Service) ListConnections(ctx context.Context, p *access.Principal, fold
 
 // OwnConnections gives a principal's personal connections in all folders.
 func (s *Service) OwnConnections(ctx context.Context, p *access.Principal) ([]Connection, error) {
-	return s.describeVisible(ctx, p, (*Link).Personal)
+	links, err := s.Visible(ctx, p)
+	if err != nil {
+		return nil, err
+	}
+	own := each.Where(links, (*Link).Personal)
+	return each.Try(own, func(l *Link) (Connection, error) { return s.describe(ctx, p, l) })
 }
 
 func (s *Service) findLink(ctx context.Context, p *access.Principal, folderKey, id string) (*Link, error) {
@@ -107,29 +113,15 @@ func (l *Link) view() Connection {
 	}
 }
 
-func (s *Service) describeVisible(ctx context.Context, p *access.Principal, wanted func(*Link) bool) ([]Connection, error) {
-	links, err := s.Visible(ctx, p)
-	var described []Connection
-	for _, l := range links {
-		if wanted(l) {
-			c, err := s.describe(ctx, p, l)
-			if err != nil {
-				return nil, err
-			}
-			described = append(described, c)
-		}
-	}
-	return described, err
-}
-
 func (s *Service) describe(ctx context.Context, p *access.Principal, l *Link) (Connection, error) {
 	c := l.view()
-	var stateErr, reservedErr, usesErr, grantsErr error
+	var stateErr, reservedErr, grantsErr error
 	c.State, stateErr = s.stateOf(ctx, l)
 	c.SecretStore, c.FolderName = l.SetAside, p.FolderName(l.Folder)
 	c.WhyReserved, reservedErr = s.whyReserved(ctx, l)
 	c.Editable = l.requireChange(p, access.ConnectionsEdit) == nil && (p.Admin || c.WhyReserved == "")
-	c.UsedBy, usesErr = s.uses(ctx, p, l.Row.ID)
+	uses, usesErr := s.allUses(ctx, l.Row.ID)
+	c.UsedBy = dependents.VisibleTo(p, uses)
 	c.Grants, grantsErr = s.DB.CountConnectedAccounts(ctx, l.Row.ID)
 	return c, errors.Join(stateErr, reservedErr, usesErr, grantsErr)
 }
@@ -139,9 +131,4 @@ const UsedAsTemplate = "connection-template"
 
 func (s *Service) allUses(ctx context.Context, id string) ([]db.Dependent, error) {
 	return s.DB.ListAllDependents(ctx, db.Used{Kind: db.KindConnection, ID: id})
-}
-
-func (s *Service) uses(ctx context.Context, p *access.Principal, id string) ([]db.Dependent, error) {
-	uses, err := s.allUses(ctx, id)
-	return dependents.VisibleTo(p, uses), err
 }

@@ -97,12 +97,6 @@ func (c Config) checkOneRegion() error {
 }
 
 func (c Config) checkAWS() error {
-	require := func(holds bool, field, advice string) error {
-		if holds {
-			return nil
-		}
-		return fault.Invalid(field, "%s", advice)
-	}
 	const forRole = "This is used only to assume a role. Enter roleArn, or leave this out."
 	return errors.Join(
 		require(awsKeyID.MatchString(c.AccessKeyID), "accessKeyId", "An access key ID is letters and digits, such as AKIA…"),

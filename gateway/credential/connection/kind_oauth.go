@@ -11,7 +11,6 @@ import (
 	"golang.org/x/oauth2"
 
 	"portico/gateway/credential/oauth"
-	"portico/gateway/fault"
 	"portico/gateway/input"
 )
 
@@ -113,22 +112,17 @@ func (c Config) setsParam(name string) bool {
 }
 
 func (c Config) checkClient() error {
+	extra := Config{Settings: Settings{ExtraParams: c.ExtraParams}}.params().Encode()
 	problems := []error{
 		input.OneOf("clientAuth", cmp.Or(c.ClientAuth, AuthBasic), []string{AuthBasic, AuthForm, AuthPrivateKeyJWT}),
 		c.checkClientKey(),
-	}
-	if len(strings.Join(c.Scopes, " ")) > maxParams {
-		problems = append(problems, fault.Invalid("scopes", "The scopes can be at most 8 KiB in all."))
-	}
-	if len(Config{Settings: Settings{ExtraParams: c.ExtraParams}}.params().Encode()) > maxParams {
-		problems = append(problems, fault.Invalid("extraParams", "The extra parameters can be at most 8 KiB in all."))
+		require(len(strings.Join(c.Scopes, " ")) <= maxParams, "scopes", "The scopes can be at most 8 KiB in all."),
+		require(len(extra) <= maxParams, "extraParams", "The extra parameters can be at most 8 KiB in all."),
 	}
 	for name := range c.ExtraParams {
-		if name == "" {
-			problems = append(problems, fault.Invalid("extraParams", "A parameter needs a name, as in access_type=offline."))
-		} else if c.setsParam(strings.ToLower(name)) {
-			problems = append(problems, fault.Invalid("extraParams", "Portico sets %s itself. Remove it.", name))
-		}
+		problems = append(problems,
+			require(name != "", "extraParams", "A parameter needs a name, as in access_type=offline."),
+			require(!c.setsParam(strings.ToLower(name)), "extraParams", "Portico sets "+name+" itself. Remove it."))
 	}
 	return errors.Join(problems...)
 }

@@ -69,10 +69,7 @@ var basic = kindSpec{
 	name: Basic, label: "Basic", hint: "A user name and password.",
 	required: []string{"username"}, optional: []string{"password"},
 	check: func(c Config) error {
-		if strings.Contains(c.Username, ":") {
-			return fault.Invalid("username", "A Basic user name cannot hold a colon.")
-		}
-		return nil
+		return require(!strings.Contains(c.Username, ":"), "username", "A Basic user name cannot hold a colon.")
 	},
 	proof: func(c Config) secret.Proof {
 		encoded := base64.StdEncoding.EncodeToString([]byte(c.Username + ":" + c.Password))

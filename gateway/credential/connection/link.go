@@ -117,18 +117,14 @@ func (s *Service) prepare(l *Link, epoch int64) {
 		Renew: func(ctx context.Context, client oauth.Client, grant string) (*oauth2.Token, error) {
 			return l.kind.token(ctx, l.Config, client, grant)
 		},
-		Present: l.present,
+		Present: secret.Bearer,
+	}
+	if l.kind.present != nil {
+		l.tokens.Present = func(token string) secret.Proof { return l.kind.present(l.Config, token) }
 	}
 	if l.kind.perCaller {
 		l.tokens.Version, l.providerOrigin = s.Status.Digest(l.Config), l.provider().Origin
 	}
-}
-
-func (l *Link) present(token string) secret.Proof {
-	if l.kind.present != nil {
-		return l.kind.present(l.Config, token)
-	}
-	return secret.Bearer(token)
 }
 
 // UsesTokens reports whether the credential is a token that a provider issues.

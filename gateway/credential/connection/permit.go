@@ -25,8 +25,9 @@ func (s *Service) Attachable(ctx context.Context, p *access.Principal, folder *a
 	if err := l.requireView(p); err != nil {
 		return nil, fault.From(err).At(field)
 	}
-	if err := l.checkNotStore(field); err != nil {
-		return nil, err
+	if l.SetAside {
+		return nil, fault.Invalid(field,
+			"%q reaches a secret store, and serves only assets. Choose another connection.", l.Row.Name)
 	}
 	for _, d := range to {
 		if !l.GoesTo(d.Origin) {

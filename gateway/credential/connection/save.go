@@ -45,7 +45,7 @@ func (s *Service) PlanConnection(
 	}
 	write := s.DB.UpdateConnection
 	plan.Result, plan.SecretChanged = l.view(), l.Secrets != old.Secrets
-	plan.Unchanged = !plan.SecretChanged && reflect.DeepEqual(old.view(), l.view())
+	plan.Unchanged = !l.differsFrom(old)
 	if plan.Entry = l.entry("connection.update", old.view(), l.view()); id == "" {
 		plan.Entry, write = l.entry("connection.create", nil, l.view()), s.DB.CreateConnection
 	}

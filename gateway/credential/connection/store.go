@@ -46,11 +46,3 @@ func (s *Service) PlanStore(ctx context.Context, p *access.Principal, id string)
 	mark.ID += "/store"
 	return func(ctx context.Context) error { return s.DB.SetUses(ctx, mark, storeMark(id)) }, err
 }
-
-func (l *Link) checkNotStore(field string) error {
-	if l.SetAside {
-		return fault.Invalid(field, "%q reaches a secret store, and serves only assets. Choose another connection.",
-			l.Row.Name)
-	}
-	return nil
-}

@@ -163,11 +163,9 @@ func (c *Cache) onRejectedElsewhere(message string) {
 // forgetIdleTokens frees the slots of deleted and idle connections. Whatever is
 // still of use is in the database.
 func (c *Cache) forgetIdleTokens() {
-	now := time.Now()
-	c.slots.Range(func(id, found any) bool {
-		if h := found.(*slot).held.Load(); h == nil || !h.fresh(now) {
+	for id, found := range c.slots.Range {
+		if h := found.(*slot).held.Load(); h == nil || !h.fresh(time.Now()) {
 			c.slots.Delete(id)
 		}
-		return true
-	})
+	}
 }

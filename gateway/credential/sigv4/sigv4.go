@@ -7,6 +7,7 @@ import (
 	"crypto/sha256"
 	"encoding/hex"
 	"io"
+	"maps"
 	"net/http"
 	"net/url"
 	"path"
@@ -77,9 +78,7 @@ func (s *Signer) Sign(req *http.Request) {
 	}
 	// With keys at hand, signing cannot fail.
 	_ = s.v4.SignHTTP(req.Context(), s.keys, covered, payload, s.service, s.region, time.Now())
-	for name, values := range covered.Header {
-		req.Header[name] = values
-	}
+	maps.Copy(req.Header, covered.Header)
 	sent := *req.URL
 	sent.RawQuery = covered.URL.RawQuery // The signer has sorted and respelled it.
 	req.URL, req.Host = &sent, covered.Host

@@ -67,10 +67,9 @@ func (f *Feed) Want() { f.wantedAt.Store(time.Now().Unix()) }
 
 // Sweep forgets the values that nothing wants.
 func (all *Feeds) Sweep() {
-	all.feeds.Range(func(subject, feed any) bool {
+	for subject, feed := range all.feeds.Range {
 		if time.Since(time.Unix(feed.(*Feed).wantedAt.Load(), 0)) > forgetAfter {
 			all.feeds.Delete(subject)
 		}
-		return true
-	})
+	}
 }
