@@ -124,5 +124,5 @@ func (s Step) describe(ctx context.Context, store *db.DB, p *access.Principal) (
 	if err != nil || set.Empty() {
 		return "", err
 	}
-	return fmt.Sprintf(s.Outcome, set.Describe(p)), nil
+	return fmt.Sprintf(s.Outcome, describe(VisibleTo(p, set.Named), set.Personal)), nil
 }

@@ -9,7 +9,6 @@ import (
 	"github.com/dustin/go-humanize/english"
 
 	"portico/db"
-	"portico/gateway/access"
 )
 
 // maxNamed keeps a warning short enough to be read, and to fit a header.
@@ -23,11 +22,7 @@ var nouns = map[string]string{
 	db.KindOpenTask: "open task", db.KindTenantPolicy: "tenant guardrail", db.KindFolderPolicy: "folder guardrail",
 }
 
-// Describe lists the set in a phrase. What the viewer may not see is only counted.
-func (s Set) Describe(p *access.Principal) string {
-	return describe(VisibleTo(p, s.Named), s.Personal)
-}
-
+// describe lists dependents in a phrase. What the viewer may not see is only counted.
 func describe(visible []db.Dependent, personal []db.Tally) string {
 	var phrases []string
 	hidden, more := map[string]int{}, 0

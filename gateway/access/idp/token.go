@@ -13,6 +13,7 @@ import (
 	"github.com/go-jose/go-jose/v4"
 	"github.com/go-jose/go-jose/v4/jwt"
 
+	"portico/gateway/each"
 	"portico/gateway/wire/rawjson"
 )
 
@@ -111,10 +112,8 @@ func (p *Provider) Verify(ctx context.Context, raw string) (Identity, error) {
 	if err != nil {
 		return Identity{}, err
 	}
-	config := oidc.Config{SkipClientIDCheck: true, Now: p.now}
-	for _, algorithm := range algorithms {
-		config.SupportedSigningAlgs = append(config.SupportedSigningAlgs, string(algorithm))
-	}
+	names := each.Map(algorithms, func(algorithm jose.SignatureAlgorithm) string { return string(algorithm) })
+	config := oidc.Config{SkipClientIDCheck: true, Now: p.now, SupportedSigningAlgs: names}
 	token, err := discovered.Verifier(&config).Verify(ctx, raw)
 	if _, expired := errors.AsType[*oidc.TokenExpiredError](err); expired {
 		return Identity{}, ErrExpired
