@@ -3,10 +3,12 @@ package ownership
 import (
 	"cmp"
 	"context"
+	"errors"
 	"net/http"
 
 	"github.com/a2aproject/a2a-go/v2/a2a"
 
+	"portico/gateway/each"
 	"portico/gateway/wire"
 )
 
@@ -29,16 +31,18 @@ type Send func(wire.Outbound) (status int, body []byte, err error)
 // the agent's dialect that holds only what the caller may see, and may call send
 // many times to fill it. An error reply of the agent is returned as it came.
 func (s *Service) ListTasks(ctx context.Context, scope Scope, request *wire.Request, agent wire.Dialect, tenant string, send Send) (int, []byte, error) {
-	params, err := request.Decode()
+	l, err := s.newListing(scope, request, Agent{agent, tenant, send})
 	if err != nil {
 		return 0, nil, err
 	}
-	l := listing{Service: s, scope: scope, request: request, agent: agent, tenant: tenant, send: send}
-	l.query = *params.(*a2a.ListTasksRequest)
-	if scope.Shared {
-		return l.shared(ctx)
+	if !scope.Shared {
+		return l.answer(l.private(ctx))
 	}
-	return l.private(ctx)
+	page, whole, err := l.shared(ctx)
+	if whole.body != nil {
+		return whole.status, whole.body, nil
+	}
+	return l.answer(page, err)
 }
 
 // listing is one call to list tasks.
@@ -47,59 +51,82 @@ type listing struct {
 	scope   Scope
 	request *wire.Request
 	query   a2a.ListTasksRequest
-	agent   wire.Dialect
-	tenant  string
-	send    Send
+	agent   Agent
 	// merged is set for a part of a list that spans targets, whose query is not the caller's own.
 	merged bool
+}
 
-	// status and body are the agent's latest reply.
+func (s *Service) newListing(scope Scope, request *wire.Request, agent Agent) (listing, error) {
+	params, err := request.Decode()
+	if err != nil {
+		return listing{}, err
+	}
+	query := params.(*a2a.ListTasksRequest)
+	return listing{Service: s, scope: scope, request: request, query: *query, agent: agent}, nil
+}
+
+// agentReply is a reply as the agent gave it.
+type agentReply struct {
 	status int
 	body   []byte
 }
 
-// shared passes the agent's own page on, less the tasks that were someone
-// else's before the agent began to share.
-func (l *listing) shared(ctx context.Context) (int, []byte, error) {
-	out, err := wire.EncodeRequest(l.agent, wire.ListTasks, l.request.ID, &l.query, l.tenant)
-	if l.agent == l.request.Dialect && !l.merged {
-		out, err = l.request.Forward(l.tenant)
+// agentRefusal is the agent's error reply, which the caller gets.
+type agentRefusal agentReply
+
+func (agentRefusal) Error() string { return "the agent answered with an error" }
+
+// answer gives the reply to a listing that has ended in a page or in an error.
+func (l *listing) answer(page wire.TaskPage, err error) (int, []byte, error) {
+	if refused, ok := errors.AsType[agentRefusal](err); ok {
+		return refused.status, refused.body, nil
 	}
 	if err != nil {
 		return 0, nil, err
 	}
-	page, ok, err := l.fetch(out)
-	if !ok {
-		return l.status, l.body, err
+	body, err := page.Encode(l.agent.Dialect, l.request.ID)
+	return http.StatusOK, body, err
+}
+
+// shared gives the agent's own page, less the tasks that were someone else's
+// before the agent began to share. If there are none, it also gives the reply whole.
+func (l *listing) shared(ctx context.Context) (page wire.TaskPage, whole agentReply, err error) {
+	out, err := l.encode(wire.ListTasks, &l.query)
+	if l.agent.Dialect == l.request.Dialect && !l.merged {
+		out, err = l.request.Forward(l.agent.Tenant)
+	}
+	if err != nil {
+		return page, agentReply{}, err
+	}
+	page, reply, err := l.fetch(out)
+	if err != nil {
+		return page, agentReply{}, err
 	}
 	listed := len(page.Tasks)
 	if page.Tasks, err = l.keep(ctx, page.Tasks); err != nil {
-		return 0, nil, err
+		return page, agentReply{}, err
 	}
 	if len(page.Tasks) == listed {
-		return l.status, l.body, nil
+		return page, reply, nil
 	}
 	page.TotalSize = max(page.TotalSize-(listed-len(page.Tasks)), len(page.Tasks))
-	return l.reply(page)
+	return page, agentReply{}, nil
 }
 
-func (l *listing) private(ctx context.Context) (int, []byte, error) {
+func (l *listing) private(ctx context.Context) (page wire.TaskPage, err error) {
 	size := cmp.Or(l.query.PageSize, defaultPageSize)
 	if size > maxPageSize {
-		return 0, nil, errPageSize
+		return page, errPageSize
 	}
-	from, err := l.openCursor(l.query.PageToken)
-	if err != nil {
-		return 0, nil, err
+	var from cursor
+	if err := l.openToken(cursorPurpose, l.cursorBinding(), &from); err != nil {
+		return page, err
 	}
 	if l.query.ContextID != "" {
 		conversation := ref{contextKind, l.query.ContextID}
 		standings, err := l.standings(ctx, l.scope, []ref{conversation})
-		if err != nil {
-			return 0, nil, unavailable(err, notContacted)
-		}
-		if !standings[conversation].isMine() {
-			return l.reply(wire.TaskPage{PageSize: size})
+		if err != nil || !standings[conversation].isMine() {
+			return wire.TaskPage{PageSize: size}, unavailable(err, notContacted)
 		}
 	}
 	if from.Recorded {
@@ -107,46 +134,42 @@ func (l *listing) private(ctx context.Context) (int, []byte, error) {
 	}
 	found, err := l.scan(ctx, from, size)
 	if err != nil {
-		return l.failure(err)
+		return page, err
 	}
 	if found.tooLong {
 		return l.fromRecords(ctx, from, size, found.seen)
 	}
-	page := wire.TaskPage{Tasks: found.tasks, PageSize: size, TotalSize: from.Listed + found.count}
+	page = wire.TaskPage{Tasks: found.tasks, PageSize: size, TotalSize: from.Listed + found.count}
 	if found.next != nil {
 		found.next.Listed = from.Listed + len(found.tasks)
-		if page.NextPageToken, err = l.sealCursor(*found.next); err != nil {
-			return 0, nil, err
-		}
+		page.NextPageToken, err = l.sealCursor(*found.next)
 	}
-	return l.reply(page)
+	return page, err
 }
 
-// fetch reports false if there is no page: on an error, or an error reply.
-func (l *listing) fetch(out wire.Outbound) (page wire.TaskPage, ok bool, err error) {
-	l.status, l.body, err = l.send(out)
-	if err != nil || isRefusal(l.status, l.body) {
-		return page, false, err
-	}
-	if page, err = wire.ReadTaskPage(l.agent, l.body); err != nil {
-		l.body = nil
-	}
-	return page, err == nil, err
+func (l *listing) encode(operation wire.Operation, params any) (wire.Outbound, error) {
+	return wire.EncodeRequest(l.agent.Dialect, operation, l.request.ID, params, l.agent.Tenant)
 }
 
-func isRefusal(status int, body []byte) bool {
-	return status >= http.StatusMultipleChoices || wire.DecodeError(body) != nil
+// fetch gives one of the agent's pages, and the reply that holds it.
+func (l *listing) fetch(out wire.Outbound) (page wire.TaskPage, reply agentReply, err error) {
+	if reply.status, reply.body, err = l.agent.Send(out); err != nil {
+		return page, reply, err
+	}
+	if reply.status >= http.StatusMultipleChoices || wire.DecodeError(reply.body) != nil {
+		return page, reply, agentRefusal(reply)
+	}
+	page, err = wire.ReadTaskPage(l.agent.Dialect, reply.body)
+	return page, reply, err
 }
 
 // keep leaves the tasks that the caller may see.
 func (l *listing) keep(ctx context.Context, tasks []wire.ListedTask) ([]wire.ListedTask, error) {
-	entries := make([]entry, len(tasks))
-	for i, task := range tasks {
-		entries[i] = entry{tasks: refsOf(taskKind, task.ID), contexts: refsOf(contextKind, task.ContextID)}
-	}
+	entries := each.Map(tasks, func(task wire.ListedTask) entry {
+		return entry{tasks: refsOf(taskKind, task.ID), contexts: refsOf(contextKind, task.ContextID)}
+	})
 	visible, err := l.sift(ctx, l.scope, entries, false)
 	if err != nil {
-		l.body = nil
 		return nil, err
 	}
 	kept := tasks[:0]
@@ -156,9 +179,4 @@ func (l *listing) keep(ctx context.Context, tasks []wire.ListedTask) ([]wire.Lis
 		}
 	}
 	return kept, nil
-}
-
-func (l *listing) reply(page wire.TaskPage) (int, []byte, error) {
-	body, err := page.Encode(l.agent, l.request.ID)
-	return http.StatusOK, body, err
 }

@@ -15,16 +15,6 @@ import (
 // catchUpFor bounds the time that one call spends on a catch-up. The next call goes on from there.
 const catchUpFor = 15 * time.Second
 
-// errAgentRefused says that the listing's latest reply is the agent's error, which the caller gets.
-var errAgentRefused = errors.New("the agent answered with an error")
-
-func (l *listing) failure(err error) (int, []byte, error) {
-	if errors.Is(err, errAgentRefused) {
-		return l.status, l.body, nil
-	}
-	return 0, nil, err
-}
-
 // catchUp reads the agent's whole list once, for a caller who may have tasks without a record: from
 // before tasks were recorded, or from the last moment of a replica that was killed. Ownership knows
 // them, but only as digests. It reports whether it has reached the end.
@@ -36,7 +26,7 @@ func (l *listing) catchUp(ctx context.Context) (done bool, err error) {
 	resumedAt := progress.PageToken
 	for deadline := time.Now().Add(catchUpFor); err == nil && !progress.Done && time.Now().Before(deadline); {
 		err = l.catchUpPage(ctx, &progress)
-		if errors.Is(err, errAgentRefused) && resumedAt != "" && progress.PageToken == resumedAt {
+		if _, refused := errors.AsType[agentRefusal](err); refused && resumedAt != "" && progress.PageToken == resumedAt {
 			err, resumedAt, progress.PageToken = nil, "", "" // The agent's token has expired.
 		}
 	}

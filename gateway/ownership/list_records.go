@@ -21,7 +21,7 @@ const (
 
 // fromRecords answers where the agent's list is too long to read. The records of tasks say which
 // are the caller's, and the agent is asked for each one on the page. seen are those met in its list.
-func (l *listing) fromRecords(ctx context.Context, from cursor, size int, seen []db.Task) (int, []byte, error) {
+func (l *listing) fromRecords(ctx context.Context, from cursor, size int, seen []db.Task) (wire.TaskPage, error) {
 	own := db.OwnTasks{
 		TenantID: l.scope.TenantID, CallerID: l.scope.PrincipalID, After: from.After,
 		Destinations: slices.Concat(l.scope.Current, l.scope.Former, l.scope.Linked),
@@ -29,31 +29,29 @@ func (l *listing) fromRecords(ctx context.Context, from cursor, size int, seen [
 	if len(l.scope.Peers) > 0 { // A task that this target lacks is not thereby lost.
 		own.Destinations = l.scope.Current
 	}
+	page := wire.TaskPage{PageSize: size}
 	bundled, complete, err := l.gatherRecords(ctx, own, seen)
 	if err == nil && from.After.Key == nil && l.isFilteredByStatus() {
 		err = l.refreshOpen(ctx, own)
 	}
 	if err != nil {
-		return l.failure(err)
+		return page, err
 	}
 	if own = l.filtered(own); own.ContextID != "" || own.States != nil || !own.UpdatedSince.IsZero() {
 		bundled = 0
 	}
-	page := wire.TaskPage{PageSize: size}
 	if page.Tasks, own.After, err = l.fillPage(ctx, own, size); err != nil {
-		return l.failure(err)
+		return page, err
 	}
 	left, err := l.DB.CountOwnTasks(ctx, own)
 	if err != nil {
-		return l.failure(unavailable(err, replyWithheld))
+		return page, storageError(err)
 	}
 	next := cursor{Recorded: true, After: own.After, Listed: from.Listed + len(page.Tasks)}
 	if page.TotalSize = next.Listed + left + bundled; left+bundled > 0 || !complete {
-		if page.NextPageToken, err = l.sealCursor(next); err != nil {
-			return 0, nil, err
-		}
+		page.NextPageToken, err = l.sealCursor(next)
 	}
-	return l.reply(page)
+	return page, err
 }
 
 // gatherRecords gives each of the caller's tasks a row, as far as it has time. It counts
@@ -65,7 +63,7 @@ func (l *listing) gatherRecords(
 		bundled, err = l.DB.UnbundleOwnTasks(ctx, own, time.Now().Add(unbundleFor))
 	}
 	if err != nil {
-		return 0, false, unavailable(err, replyWithheld)
+		return 0, false, storageError(err)
 	}
 	if complete, err = l.catchUp(ctx); err != nil {
 		return 0, false, err
@@ -182,27 +180,23 @@ func (l *listing) fetchRecorded(
 // getTask gives the task, or nothing if the agent does not have it.
 func (l *listing) getTask(id string) ([]wire.ListedTask, error) {
 	get := &a2a.GetTaskRequest{ID: a2a.TaskID(id), HistoryLength: l.query.HistoryLength}
-	out, err := wire.EncodeRequest(l.agent, wire.GetTask, l.request.ID, get, l.tenant)
+	out, err := l.encode(wire.GetTask, get)
 	if err != nil {
 		return nil, nil //nolint:nilerr // An id that cannot be asked for cannot be listed.
 	}
-	if l.status, l.body, err = l.send(out); err != nil {
+	status, body, err := l.agent.Send(out)
+	if err != nil {
 		return nil, err
 	}
-	switch told := wire.DecodeError(l.body); {
-	case l.status == http.StatusNotFound, told != nil && told.Code == wire.CodeTaskNotFound:
+	switch told := wire.DecodeError(body); {
+	case status == http.StatusNotFound, told != nil && told.Code == wire.CodeTaskNotFound:
 		return nil, nil
-	case l.status >= http.StatusMultipleChoices, told != nil:
-		return nil, errAgentRefused
+	case status >= http.StatusMultipleChoices, told != nil:
+		return nil, agentRefusal{status, body}
 	}
-	task, err := wire.ReadListedTask(l.agent, l.body, l.query.IncludeArtifacts)
+	task, err := wire.ReadListedTask(l.agent.Dialect, body, l.query.IncludeArtifacts)
 	return []wire.ListedTask{task}, err
 }
 
 // storageError words a failure of the database.
-func storageError(err error) error {
-	if err != nil {
-		return unavailable(err, replyWithheld)
-	}
-	return nil
-}
+func storageError(err error) error { return unavailable(err, replyWithheld) }

@@ -1,7 +1,6 @@
 package ownership
 
 import (
-	"cmp"
 	"context"
 	"encoding/base64"
 	"encoding/json"
@@ -92,13 +91,13 @@ func (l *listing) scan(ctx context.Context, from cursor, size int) (*scanned, er
 func (l *listing) readPage(
 	ctx context.Context, query *a2a.ListTasksRequest,
 ) (own []wire.ListedTask, next string, total int, err error) {
-	out, err := wire.EncodeRequest(l.agent, wire.ListTasks, l.request.ID, query, l.tenant)
+	out, err := l.encode(wire.ListTasks, query)
 	if err != nil {
 		return nil, "", 0, err
 	}
-	page, ok, err := l.fetch(out)
-	if !ok {
-		return nil, "", 0, cmp.Or(err, errAgentRefused)
+	page, _, err := l.fetch(out)
+	if err != nil {
+		return nil, "", 0, err
 	}
 	if page.NextPageToken != query.PageToken {
 		next = page.NextPageToken
@@ -138,17 +137,21 @@ func (l *listing) sealCursor(c cursor) (string, error) {
 		return "", err
 	}
 	c.Padding = strings.Repeat(" ", paddingBlock-len(bare)%paddingBlock)
-	sealed, err := l.DB.Seal(cursorPurpose, l.cursorBinding(), c)
+	return l.sealToken(cursorPurpose, l.cursorBinding(), c)
+}
+
+func (l *listing) sealToken(purpose, binding string, value any) (string, error) {
+	sealed, err := l.DB.Seal(purpose, binding, value)
 	return base64.RawURLEncoding.EncodeToString(sealed), err
 }
 
-func (l *listing) openCursor(token string) (cursor, error) {
-	var c cursor
-	sealed, err := base64.RawURLEncoding.DecodeString(token)
-	if err != nil || l.DB.Unseal(cursorPurpose, l.cursorBinding(), sealed, &c) != nil {
-		return c, errPageToken
+// openToken reads the query's page token, if it has one.
+func (l *listing) openToken(purpose, binding string, into any) error {
+	sealed, err := base64.RawURLEncoding.DecodeString(l.query.PageToken)
+	if err != nil || l.DB.Unseal(purpose, binding, sealed, into) != nil {
+		return errPageToken
 	}
-	return c, nil
+	return nil
 }
 
 func (l *listing) cursorBinding() string {

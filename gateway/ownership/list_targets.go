@@ -3,12 +3,9 @@ package ownership
 import (
 	"cmp"
 	"context"
-	"encoding/base64"
 	"errors"
 	"slices"
 	"time"
-
-	"github.com/a2aproject/a2a-go/v2/a2a"
 
 	"portico/db"
 	"portico/gateway/wire"
@@ -55,35 +52,34 @@ type lane struct {
 func (s *Service) ListTasksOfTargets(
 	ctx context.Context, sources []Source, request *wire.Request, agent wire.Dialect, tenant string,
 ) (int, []byte, error) {
-	params, err := request.Decode()
+	l, err := s.newListing(sources[0].Scope, request, Agent{Dialect: agent, Tenant: tenant})
 	if err != nil {
 		return 0, nil, err
 	}
-	l := listing{Service: s, scope: sources[0].Scope, request: request, agent: agent, tenant: tenant, merged: true}
-	l.query = *params.(*a2a.ListTasksRequest)
 	if l.query.PageSize = cmp.Or(l.query.PageSize, defaultPageSize); l.query.PageSize > maxPageSize {
 		return 0, nil, errPageSize
 	}
-	places, err := l.openPlaces()
-	if err != nil {
+	// The places go by their targets' destinations, so that a token outlasts a change of targets.
+	var places map[string]place
+	if err := l.openToken(mergedCursorPurpose, l.placesBinding(), &places); err != nil {
 		return 0, nil, err
 	}
 	lanes := make([]*lane, len(sources))
 	for i, source := range sources {
 		lanes[i] = &lane{listing: l, at: places[source.Scope.Current[0]]}
-		lanes[i].scope, lanes[i].send = source.Scope, source.Send
-		lanes[i].scope.listing = true
+		lanes[i].scope, lanes[i].agent.Send = source.Scope, source.Send
+		lanes[i].scope.listing, lanes[i].merged = true, true
 	}
-	return l.merge(ctx, lanes)
+	return l.answer(l.merge(ctx, lanes))
 }
 
-func (l *listing) merge(ctx context.Context, lanes []*lane) (int, []byte, error) {
+func (l *listing) merge(ctx context.Context, lanes []*lane) (wire.TaskPage, error) {
 	page := wire.TaskPage{PageSize: l.query.PageSize}
 	for bytes := 0; len(page.Tasks) < page.PageSize && bytes <= maxPageBytes; {
 		var latest *lane
 		for _, each := range lanes {
 			if err := each.refill(ctx); err != nil {
-				return each.failure(err)
+				return page, err
 			}
 			if len(each.tasks) > 0 && (latest == nil || each.isLaterThan(latest)) {
 				latest = each
@@ -95,7 +91,7 @@ func (l *listing) merge(ctx context.Context, lanes []*lane) (int, []byte, error)
 		task := latest.take()
 		page.Tasks, bytes = append(page.Tasks, task), bytes+len(task.JSON)
 	}
-	return l.replyWithPlaces(page, lanes)
+	return l.withPlaces(page, lanes)
 }
 
 func (l *lane) isLaterThan(other *lane) bool {
@@ -144,18 +140,11 @@ func (l *lane) isNext(task wire.ListedTask) bool { return task.ID != "" && task.
 // readOwnPage gives the page that the caller would get if the target were the whole agent.
 func (l *lane) readOwnPage(ctx context.Context) (wire.TaskPage, error) {
 	l.query.PageToken = l.at.Page
-	list := l.private
-	if l.scope.Shared {
-		list = l.shared
+	if !l.scope.Shared {
+		return l.private(ctx)
 	}
-	status, body, err := list(ctx)
-	if err != nil {
-		return wire.TaskPage{}, err
-	}
-	if l.status, l.body = status, body; isRefusal(status, body) {
-		return wire.TaskPage{}, errAgentRefused
-	}
-	return wire.ReadTaskPage(l.agent, body)
+	page, _, err := l.shared(ctx)
+	return page, err
 }
 
 func (l *lane) take() wire.ListedTask {
@@ -175,29 +164,16 @@ func (l *lane) settle() {
 	l.at = place{Page: l.next, Total: l.at.Total, Done: l.next == "" || l.next == l.at.Page}
 }
 
-func (l *listing) replyWithPlaces(page wire.TaskPage, lanes []*lane) (int, []byte, error) {
+func (l *listing) withPlaces(page wire.TaskPage, lanes []*lane) (_ wire.TaskPage, err error) {
 	places, more := map[string]place{}, false
 	for _, each := range lanes {
 		places[each.scope.Current[0]], more = each.at, more || !each.at.Done && !each.leftOut
 		page.TotalSize += each.at.Total
 	}
 	if more {
-		sealed, err := l.DB.Seal(mergedCursorPurpose, l.placesBinding(), places)
-		if err != nil {
-			return 0, nil, err
-		}
-		page.NextPageToken = base64.RawURLEncoding.EncodeToString(sealed)
+		page.NextPageToken, err = l.sealToken(mergedCursorPurpose, l.placesBinding(), places)
 	}
-	return l.reply(page)
-}
-
-// openPlaces gives the places by their targets' destinations, so that a token outlasts a change of targets.
-func (l *listing) openPlaces() (places map[string]place, _ error) {
-	sealed, err := base64.RawURLEncoding.DecodeString(l.query.PageToken)
-	if err != nil || l.DB.Unseal(mergedCursorPurpose, l.placesBinding(), sealed, &places) != nil {
-		return nil, errPageToken
-	}
-	return places, nil
+	return page, err
 }
 
 func (l *listing) placesBinding() string { return l.scope.AgentID + "\x00" + l.scope.PrincipalID }

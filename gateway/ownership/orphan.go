@@ -13,7 +13,7 @@ import (
 // maxUnknown bounds the tasks that one request can have Portico ask the agent about.
 const maxUnknown = 20
 
-// Agent is how Portico asks an agent in which context a task is.
+// Agent is how Portico asks an agent about its tasks.
 type Agent struct {
 	Dialect wire.Dialect
 	Tenant  string

@@ -12,8 +12,5 @@ func (s *Service) Ready(ctx context.Context, scope Scope, request *wire.Request)
 	if scope.Shared || !request.Operation.Sends() || request.TaskID() != "" {
 		return nil
 	}
-	if err := s.DB.CheckWritable(ctx); err != nil {
-		return unavailable(err, notContacted)
-	}
-	return nil
+	return unavailable(s.DB.CheckWritable(ctx), notContacted)
 }

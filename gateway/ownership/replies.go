@@ -6,6 +6,7 @@ import (
 	"slices"
 	"time"
 
+	"portico/gateway/each"
 	"portico/gateway/wire"
 )
 
@@ -150,10 +151,7 @@ func (r *Replies) passExtra(ctx context.Context, data []byte) ([]byte, error) {
 	if err := r.service.admit(ctx, r.scope, r.unseen(reply.IDs)); err != nil {
 		return nil, err
 	}
-	entries := make([]entry, len(reply.Items))
-	for i, item := range reply.Items {
-		entries[i] = r.unseen(item.IDs)
-	}
+	entries := each.Map(reply.Items, func(item wire.ExtraItem) entry { return r.unseen(item.IDs) })
 	visible, err := r.service.sift(ctx, r.scope, entries, r.request.StartsWork)
 	if err != nil {
 		return nil, err

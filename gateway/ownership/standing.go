@@ -139,7 +139,11 @@ const (
 	replyWithheld = "The agent was contacted, but its reply is withheld."
 )
 
+// unavailable is nil for no cause.
 func unavailable(cause error, contact string) error {
+	if cause == nil {
+		return nil
+	}
 	return fault.New(fault.StorageUnavailable,
 		"Portico's database, which keeps tasks private, is full, locked or out of reach. %s Try again shortly.", contact,
 	).Because(cause)

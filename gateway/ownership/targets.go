@@ -4,6 +4,7 @@ import (
 	"context"
 	"slices"
 
+	"portico/gateway/each"
 	"portico/gateway/wire"
 )
 
@@ -132,11 +133,7 @@ func (s *Service) atPeers(scope Scope, owner int64, r ref, stored holders) (foun
 
 // pin returns once the refs are on record as living at the scope's target.
 func (s *Service) pin(ctx context.Context, scope Scope, refs []ref, contact string) error {
-	pins := make([]ref, len(refs))
-	for i, r := range refs {
-		pins[i] = r.pin()
-	}
-	_, keys := s.notRecent(scope, pinHolder, pins)
+	_, keys := s.notRecent(scope, pinHolder, each.Map(refs, ref.pin))
 	if len(keys) == 0 {
 		return nil
 	}
