@@ -9,6 +9,7 @@ import (
 	"portico/db"
 	"portico/gateway/access"
 	"portico/gateway/change"
+	"portico/gateway/each"
 	"portico/gateway/fault"
 	"portico/gateway/input"
 )
@@ -99,7 +100,7 @@ func (s *Service) auditEntries(ctx context.Context, q db.AuditQuery, limit int) 
 	if err != nil {
 		return nil, err
 	}
-	folders, err := s.DB.FolderLabels(ctx, distinct(rows, func(row db.AuditEntry) string { return row.FolderID }))
+	folders, err := s.DB.FolderLabels(ctx, each.Distinct(rows, func(row db.AuditEntry) string { return row.FolderID }))
 	entries := make([]AuditEntry, len(rows))
 	for i, row := range rows {
 		folder := folders[row.FolderID]

@@ -13,8 +13,16 @@ import (
 	"portico/gateway/fault"
 )
 
-// auditEntries gives each entry to write, until that or the database fails.
-type auditEntries func(write func(AuditEntry) error) error
+var auditColumns = []string{
+	"at", "actor", "actorId", "action", "object", "folderName", "folderKey", "before", "after", "address",
+}
+
+func (e AuditEntry) cells() []string {
+	return []string{
+		e.At.Format(time.RFC3339Nano), e.Actor, e.ActorID, e.Action, e.Object, e.FolderName, e.FolderKey,
+		string(e.Before), string(e.After), e.Address,
+	}
+}
 
 // ExportAudit gives all that ListAudit would, as "jsonl" or "csv".
 func (s *Service) ExportAudit(ctx context.Context, p *access.Principal, f AuditFilter, format string) (Export, error) {
@@ -27,12 +35,12 @@ func (s *Service) ExportAudit(ctx context.Context, p *access.Principal, f AuditF
 	case "", "jsonl":
 		return Export{name + ".jsonl", "application/jsonl", entries.writeJSONLines}, nil
 	case "csv":
-		return Export{name + ".csv", csvType, entries.writeCSV}, nil
+		return csvExport(name, auditColumns, entries, AuditEntry.cells), nil
 	}
 	return Export{}, fault.Invalid("format", "The format must be jsonl or csv.")
 }
 
-func (s *Service) everyAuditEntry(ctx context.Context, q db.AuditQuery) auditEntries {
+func (s *Service) everyAuditEntry(ctx context.Context, q db.AuditQuery) feed[AuditEntry] {
 	return func(write func(AuditEntry) error) error {
 		for {
 			entries, err := s.auditEntries(ctx, q, change.MaxPageSize)
@@ -48,17 +56,7 @@ func (s *Service) everyAuditEntry(ctx context.Context, q db.AuditQuery) auditEnt
 	}
 }
 
-func (each auditEntries) writeJSONLines(w io.Writer) error {
+func (items feed[T]) writeJSONLines(w io.Writer) error {
 	encoder := json.NewEncoder(w)
-	return each(func(entry AuditEntry) error { return encoder.Encode(entry) })
-}
-
-func (each auditEntries) writeCSV(w io.Writer) error {
-	head := []string{"at", "actor", "actorId", "action", "object", "folderName", "folderKey", "before", "after", "address"}
-	return writeCSV(w, head, func(row func(...string) error) error {
-		return each(func(e AuditEntry) error {
-			return row(e.At.Format(time.RFC3339Nano), e.Actor, e.ActorID, e.Action, e.Object, e.FolderName, e.FolderKey,
-				string(e.Before), string(e.After), e.Address)
-		})
-	})
+	return items(func(item T) error { return encoder.Encode(item) })
 }

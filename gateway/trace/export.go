@@ -8,6 +8,8 @@ import (
 	"strings"
 	"unicode"
 	"unicode/utf16"
+
+	"portico/gateway/each"
 )
 
 const (
@@ -34,26 +36,28 @@ func (e Export) Send(setHeader func(name, value string), body io.Writer) {
 	}
 }
 
-// writeCSV writes a table that spreadsheets open as it is. Without the byte order mark, Excel misreads UTF-8.
-func writeCSV(w io.Writer, head []string, rows func(row func(cells ...string) error) error) error {
-	if _, err := io.WriteString(w, "\ufeff"); err != nil {
-		return err
-	}
-	table := csv.NewWriter(w)
-	if err := table.Write(head); err != nil {
-		return err
-	}
-	if err := rows(func(cells ...string) error {
-		for i, cell := range cells {
-			cells[i] = fitted(asText(cell))
+// feed gives each of its items to write, until that or the database fails.
+type feed[T any] func(write func(T) error) error
+
+// csvExport is a table that spreadsheets open as it is. Without the byte order mark, Excel misreads UTF-8.
+func csvExport[T any](name string, head []string, items feed[T], cells func(T) []string) Export {
+	return Export{name + ".csv", csvType, func(w io.Writer) error {
+		if _, err := io.WriteString(w, "\ufeff"); err != nil {
+			return err
 		}
-		return table.Write(cells)
-	}); err != nil {
-		return err
-	}
-	table.Flush()
-	return table.Error()
+		table := csv.NewWriter(w)
+		if err := table.Write(head); err != nil {
+			return err
+		}
+		if err := items(func(item T) error { return table.Write(each.Map(cells(item), asCell)) }); err != nil {
+			return err
+		}
+		table.Flush()
+		return table.Error()
+	}}
 }
+
+func asCell(text string) string { return fitted(asText(text)) }
 
 // asText puts an apostrophe before what a spreadsheet would take for a formula.
 // Some skip leading space first, and some accept the full-width signs.

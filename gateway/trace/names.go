@@ -8,6 +8,7 @@ import (
 
 	"portico/db"
 	"portico/gateway/access"
+	"portico/gateway/each"
 	"portico/gateway/input"
 )
 
@@ -21,7 +22,8 @@ func (s *Service) idsNamed(ctx context.Context, p *access.Principal, kind, text 
 	known := func(name db.RecordName) bool {
 		return p.Can(&access.Folder{ID: name.FolderID, TenantID: p.Tenant.ID}, access.FolderAccess) || name.FolderID == ""
 	}
-	return append(distinct(bestMatches(names, text, known), func(n db.RecordName) string { return n.ID }), text), err
+	ids := each.Distinct(bestMatches(names, text, known), func(n db.RecordName) string { return n.ID })
+	return append(ids, text), err
 }
 
 // bestMatches gives the names that hold the text, in any case and with any accents.
@@ -93,13 +95,4 @@ func (s *Service) namesOf(ctx context.Context, tenantID string, agentIDs, caller
 	callers, err := s.DB.NamesOf(ctx, tenantID, db.CallerNames, callerIDs)
 	maps.Copy(names, callers)
 	return names, err
-}
-
-func distinct[T any](items []T, id func(T) string) []string {
-	ids := make([]string, len(items))
-	for i, item := range items {
-		ids[i] = id(item)
-	}
-	slices.Sort(ids)
-	return slices.Compact(ids)
 }

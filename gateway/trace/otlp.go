@@ -35,7 +35,15 @@ func newSpans(deps Deps) (*spans, error) {
 		return nil, err
 	}
 	ctx := context.Background()
-	exporter, err := newExporter(ctx, deps)
+	to, err := readCollector(deps.Roots)
+	if err != nil {
+		return nil, err
+	}
+	newExporter := newHTTPExporter
+	if to.protocol == otlpGRPC {
+		newExporter = newGRPCExporter
+	}
+	exporter, err := newExporter(ctx, to, deps)
 	if err != nil {
 		return nil, err
 	}
@@ -54,17 +62,6 @@ func newSpans(deps Deps) (*spans, error) {
 
 func logErrorsAs(message string) {
 	otel.SetErrorHandler(otel.ErrorHandlerFunc(func(err error) { slog.Warn(message, "error", err) }))
-}
-
-func newExporter(ctx context.Context, deps Deps) (sdktrace.SpanExporter, error) {
-	to, err := readCollector(deps.Roots)
-	if err != nil {
-		return nil, err
-	}
-	if to.protocol == otlpGRPC {
-		return newGRPCExporter(ctx, to, deps)
-	}
-	return newHTTPExporter(ctx, to, deps)
 }
 
 // newHTTPExporter lets the SDK make its own client, as it applies no timeout to one that it is given.

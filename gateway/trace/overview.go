@@ -10,6 +10,7 @@ import (
 
 	"portico/db"
 	"portico/gateway/access"
+	"portico/gateway/each"
 )
 
 // Range is a stretch of time that the overview offers, in bars of one width.
@@ -112,7 +113,7 @@ func (s *Service) Overview(ctx context.Context, p *access.Principal, f OverviewF
 		return Overview{}, err
 	}
 	overview := Overview{Window: window, OwnOnly: v.everyones == nil, Bars: barsOf(rows, window.Range, v.since)}
-	overview.Totals = totalsOf(rows, everyRow)
+	overview.Totals = totalsOf(rows)
 	if f.AgentID == "" && f.CallerID == "" {
 		err = v.addBusiest(ctx, &overview)
 	} else if len(rows) > 0 { // A name is told only to someone who sees its calls.
@@ -147,26 +148,22 @@ func (s *Service) nameSubjects(ctx context.Context, tenantID string, o *Overview
 func (s *Service) RecentlyLost(ctx context.Context) (int64, error) {
 	unsaved := s.Lost() - s.rollups.lostSaved.Load()
 	rows, err := s.DB.ListRollups(ctx, db.RollupQuery{Kind: lostTraces, Width: lastDay.Width, Since: db.At(lastDay.Start(time.Now()))})
-	return unsaved + totalsOf(rows, everyRow).Calls, err
+	return unsaved + totalsOf(rows).Calls, err
 }
 
 func barsOf(rows []db.Rollup, r Range, start time.Time) []Bar {
 	bars := make([]Bar, r.Bars)
 	for i := range bars {
 		at := start.Add(time.Duration(i) * r.Width)
-		bars[i] = Bar{StartsAt: at, Totals: totalsOf(rows, func(row db.Rollup) bool { return row.StartsAt.Equal(at) })}
+		within := each.Where(rows, func(row db.Rollup) bool { return row.StartsAt.Equal(at) })
+		bars[i] = Bar{StartsAt: at, Totals: totalsOf(within)}
 	}
 	return bars
 }
 
-func everyRow(db.Rollup) bool { return true }
-
-func totalsOf(rows []db.Rollup, wanted func(db.Rollup) bool) (sum Totals) {
+func totalsOf(rows []db.Rollup) (sum Totals) {
 	latencies := histogram{}
 	for _, row := range rows {
-		if !wanted(row) {
-			continue
-		}
 		sum.Calls += row.Calls
 		sum.Failures += row.Failures
 		for bin, count := range row.Latencies.V {

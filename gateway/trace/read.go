@@ -12,6 +12,7 @@ import (
 	"portico/db"
 	"portico/gateway/access"
 	"portico/gateway/change"
+	"portico/gateway/each"
 	"portico/gateway/fault"
 	"portico/gateway/input"
 )
@@ -65,7 +66,7 @@ func (s *Service) SearchTraces(ctx context.Context, p *access.Principal, filter 
 	if err != nil {
 		return Found{}, err
 	}
-	traces, err := appendTraces(nil, walk.Found, q.Scope)
+	traces, err := tracesOf(walk.Found, q.Scope)
 	found := Found{List: change.NewList(traces, page, func(t Trace) string { return input.Cursor(int64(t.ID)) })}
 	if !walk.Done() {
 		found.Next, found.SearchedTo = input.Cursor(walk.Reached), db.SerialTime(walk.Reached)
@@ -151,7 +152,7 @@ func (s *Service) addChildren(ctx context.Context, scope db.TraceScope, parent *
 		return err
 	}
 	*room -= len(rows)
-	if parent.Children, err = appendTraces(nil, rows, scope); err != nil {
+	if parent.Children, err = tracesOf(rows, scope); err != nil {
 		return err
 	}
 	for i := range parent.Children {
@@ -162,15 +163,8 @@ func (s *Service) addChildren(ctx context.Context, scope db.TraceScope, parent *
 	return nil
 }
 
-func appendTraces(traces []Trace, rows []db.Trace, scope db.TraceScope) ([]Trace, error) {
-	for _, row := range rows {
-		trace, err := traceOf(row, scope)
-		if err != nil {
-			return nil, err
-		}
-		traces = append(traces, trace)
-	}
-	return traces, nil
+func tracesOf(rows []db.Trace, scope db.TraceScope) ([]Trace, error) {
+	return each.Try(rows, func(row db.Trace) (Trace, error) { return traceOf(row, scope) })
 }
 
 func traceOf(row db.Trace, scope db.TraceScope) (Trace, error) {

@@ -9,6 +9,7 @@ import (
 
 	"portico/db"
 	"portico/gateway/access"
+	"portico/gateway/each"
 	"portico/gateway/fault"
 	"portico/gateway/input"
 )
@@ -140,12 +141,12 @@ func (s *Service) usageItems(
 		return []UsageItem{}, err
 	}
 	names, err := s.namesOf(ctx, q.Scope.TenantID,
-		distinct(rows, func(u db.Usage) string { return u.AgentID }),
-		distinct(rows, func(u db.Usage) string { return u.CallerID }))
+		each.Distinct(rows, func(u db.Usage) string { return u.AgentID }),
+		each.Distinct(rows, func(u db.Usage) string { return u.CallerID }))
 	if err != nil {
 		return nil, err
 	}
-	folders, err := s.DB.FolderLabels(ctx, distinct(rows, func(u db.Usage) string { return u.FolderID }))
+	folders, err := s.DB.FolderLabels(ctx, each.Distinct(rows, func(u db.Usage) string { return u.FolderID }))
 	items := make([]UsageItem, len(rows))
 	for i, row := range rows {
 		agent, folder := names[row.AgentID], folders[row.FolderID]

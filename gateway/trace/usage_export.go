@@ -2,7 +2,6 @@ package trace
 
 import (
 	"context"
-	"io"
 	"math"
 	"slices"
 	"strconv"
@@ -10,6 +9,7 @@ import (
 
 	"portico/db"
 	"portico/gateway/access"
+	"portico/gateway/each"
 )
 
 type usageColumn struct {
@@ -43,21 +43,11 @@ func (s *Service) ExportUsage(ctx context.Context, p *access.Principal, f UsageF
 		return Export{}, err
 	}
 	columns := usageColumns(q)
-	var head []string
-	for _, column := range columns {
-		head = append(head, column.name)
-	}
-	rows := func(row func(...string) error) error {
-		return s.eachUsageItem(ctx, p, q, func(item UsageItem) error {
-			cells := make([]string, len(columns))
-			for i, column := range columns {
-				cells[i] = column.cell(item)
-			}
-			return row(cells...)
-		})
-	}
-	name := "usage-" + q.First.String() + "-to-" + q.Last.String() + ".csv"
-	return Export{name, csvType, func(w io.Writer) error { return writeCSV(w, head, rows) }}, nil
+	head := each.Map(columns, func(column usageColumn) string { return column.name })
+	items := func(write func(UsageItem) error) error { return s.eachUsageItem(ctx, p, q, write) }
+	return csvExport("usage-"+q.First.String()+"-to-"+q.Last.String(), head, items, func(item UsageItem) []string {
+		return each.Map(columns, func(column usageColumn) string { return column.cell(item) })
+	}), nil
 }
 
 // eachUsageItem reads usage by day one day at a time, so that a long range takes no more memory than a short one.

@@ -10,6 +10,7 @@ import (
 
 	"portico/db"
 	"portico/gateway/access"
+	"portico/gateway/each"
 )
 
 const busiestShown, linksShown = 8, 16
@@ -130,7 +131,7 @@ func (v view) busiest(ctx context.Context, kind string, rows []db.Rollup, limit 
 		if err != nil {
 			return nil, err
 		}
-		q.SubjectIDs = slices.Concat(ids, distinct(rows, func(row db.Rollup) string { return row.SubjectID }))
+		q.SubjectIDs = slices.Concat(ids, each.Distinct(rows, func(row db.Rollup) string { return row.SubjectID }))
 		watched, err := v.db.ListRollups(ctx, q)
 		if err != nil {
 			return nil, err
@@ -150,7 +151,7 @@ func subjectsOf(rows []db.Rollup) map[string]Subject {
 	}
 	subjects := map[string]Subject{}
 	for id, rows := range bySubject {
-		subjects[id] = Subject{ID: id, Name: rows[len(rows)-1].Name, Totals: totalsOf(rows, everyRow)}
+		subjects[id] = Subject{ID: id, Name: rows[len(rows)-1].Name, Totals: totalsOf(rows)}
 	}
 	return subjects
 }
