@@ -48,7 +48,11 @@ func (d decoder) decodeResult(operation Operation, body []byte) (any, error) {
 	case operation.Sends() || operation == SubscribeToTask:
 		return d.decodeEvent(body)
 	case operation == GetTask || operation == CancelTask:
-		return d.decodeTask(body)
+		event, err := d.decodeEvent(body)
+		if _, isTask := event.(*a2a.Task); err == nil && !isTask {
+			return nil, badReply(errors.New("it is not a task"))
+		}
+		return event, err
 	}
 	if reported := DecodeError(body); reported != nil {
 		return nil, reported
@@ -64,18 +68,6 @@ func (d decoder) decodeResult(operation Operation, body []byte) (any, error) {
 		return nil, badReply(err)
 	}
 	return result, nil
-}
-
-func (d decoder) decodeTask(body []byte) (*a2a.Task, error) {
-	event, err := d.decodeEvent(body)
-	if err != nil {
-		return nil, err
-	}
-	task, ok := event.(*a2a.Task)
-	if !ok {
-		return nil, badReply(errors.New("it is not a task"))
-	}
-	return task, nil
 }
 
 func (d decoder) decodeOther(operation Operation, body []byte) (any, error) {

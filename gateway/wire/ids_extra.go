@@ -25,18 +25,21 @@ type idReader struct {
 	items       []ExtraItem
 }
 
-// readMember reads the member of the JSON-RPC envelope that has the given name.
-func (r *idReader) readMember(wanted string, read func()) error {
-	if r.Peek() == '{' {
-		for name := range r.Members() {
-			if singularKey(name) == wanted {
-				read()
-			} else {
-				r.Value()
-			}
-		}
-	} else {
+// readMember reads the member of the JSON-RPC envelope that has the given name, in a role unless it is a list.
+func (r *idReader) readMember(wanted string, role idRole) error {
+	if r.Peek() != '{' {
 		r.Value()
+		return r.Close()
+	}
+	for name := range r.Members() {
+		switch {
+		case singularKey(name) != wanted:
+			r.Value()
+		case r.Peek() == '[':
+			r.read(otherRole)
+		default:
+			r.read(role)
+		}
 	}
 	return r.Close()
 }
@@ -160,13 +163,7 @@ func (r *Request) isAbout(word string) bool { return strings.Contains(strings.To
 // conversations are those that count in any request, such as the ones in metadata.
 func (r *Request) readExtraIDs(conversations []string) error {
 	reader := idReader{Scanner: rawjson.NewScanner(r.Body), limit: maxNamed, aboutTasks: r.isAbout("task")}
-	_ = reader.readMember("param", func() { // The body has been read once already.
-		if reader.Peek() == '[' {
-			reader.read(otherRole)
-		} else {
-			reader.read(bareRole)
-		}
-	})
+	_ = reader.readMember("param", bareRole) // The body has been read once already.
 	if reader.count > maxNamed {
 		return Errorf(CodeInvalidRequest, "A call may name %d ids at most. Split it.", maxNamed)
 	}
@@ -199,13 +196,7 @@ type ExtraItem struct {
 func (r *Request) ReadExtraReply(body []byte) (ExtraReply, error) {
 	body = rawjson.WithoutMark(body)
 	reader := idReader{Scanner: rawjson.NewScanner(body), limit: maxListed, splitsLists: true, aboutTasks: r.isAbout("task")}
-	err := reader.readMember("result", func() {
-		if reader.Peek() == '[' {
-			reader.read(otherRole)
-		} else {
-			reader.read(plainRole)
-		}
-	})
+	err := reader.readMember("result", plainRole)
 	switch {
 	case reader.count > maxListed:
 		return ExtraReply{}, badReply(fmt.Errorf("it names more than %d ids", maxListed))

@@ -66,34 +66,28 @@ func (i *inspector) readObject(depth int) {
 	for name := range i.Members() {
 		k := exactKeys[string(name)]
 		seen |= setOf(k)
-		if k == keyID {
+		switch k {
+		case keyID:
 			id = i.text()
-		} else {
-			i.readMember(k, depth)
+		case keyTaskID:
+			i.TaskID = i.text()
+		case keyContextID:
+			i.ContextID = i.text()
+		case keySessionID:
+			i.SessionID = i.text()
+		case keyStatus:
+			i.readStatus()
+		case keyError, keyMessage:
+			i.mayBeError = i.mayBeError || depth == 0 && (k == keyError || i.Peek() == '"')
+			i.readObject(depth + 1)
+		case keyResult, keyTask, keyStatusUpdate, keyArtifactUpdate:
+			i.readObject(depth + 1)
+		default:
+			i.Value()
 		}
 	}
 	if seen.has(keyStatus) && id != "" && !seen.has(keyJSONRPC) {
 		i.TaskID = id
-	}
-}
-
-func (i *inspector) readMember(k key, depth int) {
-	switch k {
-	case keyTaskID:
-		i.TaskID = i.text()
-	case keyContextID:
-		i.ContextID = i.text()
-	case keySessionID:
-		i.SessionID = i.text()
-	case keyStatus:
-		i.readStatus()
-	case keyError, keyMessage:
-		i.mayBeError = i.mayBeError || depth == 0 && (k == keyError || i.Peek() == '"')
-		i.readObject(depth + 1)
-	case keyResult, keyTask, keyStatusUpdate, keyArtifactUpdate:
-		i.readObject(depth + 1)
-	default:
-		i.Value()
 	}
 }
 
