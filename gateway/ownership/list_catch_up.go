@@ -26,7 +26,8 @@ func (l *listing) catchUp(ctx context.Context) (done bool, err error) {
 	resumedAt := progress.PageToken
 	for deadline := time.Now().Add(catchUpFor); err == nil && !progress.Done && time.Now().Before(deadline); {
 		err = l.catchUpPage(ctx, &progress)
-		if _, refused := errors.AsType[agentRefusal](err); refused && resumedAt != "" && progress.PageToken == resumedAt {
+		_, refused := errors.AsType[agentRefusal](err)
+		if refused && resumedAt != "" && progress.PageToken == resumedAt {
 			err, resumedAt, progress.PageToken = nil, "", "" // The agent's token has expired.
 		}
 	}
