@@ -53,11 +53,6 @@ const namedRequests = `SELECT r.*, p.name AS principal_name, p.kind AS principal
 	LEFT JOIN agents a ON a.id = r.remote_id LEFT JOIN hosted_agents h ON h.id = r.hosted_id
 	WHERE f.tenant_id = $1`
 
-// CreateAccessRequest stores a request.
-func (d *DB) CreateAccessRequest(ctx context.Context, request AccessRequest) error {
-	return d.insert(ctx, "access_requests", request)
-}
-
 // CloseAccessRequest stores the outcome of a principal's pending request for an agent, if there is one.
 func (d *DB) CloseAccessRequest(ctx context.Context, outcome AccessRequest) error {
 	return d.execNamed(ctx, `UPDATE access_requests

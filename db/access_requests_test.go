@@ -12,9 +12,9 @@ import (
 func TestOnlyOldDecisionsAndTheirLapsedGrantsArePruned(t *testing.T) {
 	dbtest.Each(t, func(t *testing.T, store *db.DB) {
 		ctx, now, old := t.Context(), db.Now(), db.At(time.Now().Add(-2*time.Hour))
-		must(t, store.CreateTenant(ctx, db.Tenant{ID: "tenant", Name: "tenant"}))
-		must(t, store.CreateFolder(ctx, db.Folder{ID: "folder", TenantID: "tenant", Key: "key", Name: "Folder"}))
-		must(t, store.CreatePrincipal(ctx, db.Principal{ID: "user", Kind: "user", Name: "user"}))
+		must(t, store.Create(ctx, db.Tenant{ID: "tenant", Name: "tenant"}))
+		must(t, store.Create(ctx, db.Folder{ID: "folder", TenantID: "tenant", Key: "key", Name: "Folder"}))
+		must(t, store.Create(ctx, db.Principal{ID: "user", Kind: "user", Name: "user"}))
 		must(t, store.CreateHostedAgent(ctx, db.HostedAgent{ID: "agent", TenantID: "tenant", FolderID: "folder", ReleaseID: "r"}))
 		link := db.LinkToAgent("folder", "agent", true)
 		for _, request := range []db.AccessRequest{
@@ -23,7 +23,7 @@ func TestOnlyOldDecisionsAndTheirLapsedGrantsArePruned(t *testing.T) {
 			{ID: "recent", State: "approved", DecidedAt: now},
 		} {
 			request.AgentLink, request.PrincipalID, request.CreatedAt = link, "user", old
-			must(t, store.CreateAccessRequest(ctx, request))
+			must(t, store.Create(ctx, request))
 		}
 		for _, grant := range []db.AgentGrant{
 			{ID: "lasting", Requested: true},
@@ -32,7 +32,7 @@ func TestOnlyOldDecisionsAndTheirLapsedGrantsArePruned(t *testing.T) {
 			{ID: "given", ExpiresAt: old},
 		} {
 			grant.AgentLink, grant.GroupName = link, grant.ID
-			must(t, store.CreateAgentGrant(ctx, grant))
+			must(t, store.Create(ctx, grant))
 		}
 
 		before := db.At(now.Add(-time.Hour))

@@ -76,16 +76,6 @@ const namedGrants = `SELECT g.*, coalesce(p.kind, 'group') AS kind, coalesce(p.n
 	FROM agent_grants g LEFT JOIN principals p ON p.id = g.principal_id
 	LEFT JOIN agents a ON a.id = g.remote_id LEFT JOIN hosted_agents h ON h.id = g.hosted_id`
 
-// CreateAgentGrant stores a grant.
-func (d *DB) CreateAgentGrant(ctx context.Context, grant AgentGrant) error {
-	return d.insert(ctx, "agent_grants", grant)
-}
-
-// UpdateAgentGrant replaces a grant.
-func (d *DB) UpdateAgentGrant(ctx context.Context, grant AgentGrant) error {
-	return d.update(ctx, "agent_grants", grant)
-}
-
 // DeleteAgentGrant deletes a grant.
 func (d *DB) DeleteAgentGrant(ctx context.Context, id string) error {
 	return d.exec(ctx, `DELETE FROM agent_grants WHERE id = $1`, id)

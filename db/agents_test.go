@@ -16,7 +16,7 @@ import (
 func storeAgents(t testing.TB, d *db.DB, count int, card string) {
 	t.Helper()
 	err := d.Tx(t.Context(), func(ctx context.Context) error {
-		err := errors.Join(d.CreateTenant(ctx, db.Tenant{ID: "t", Name: "t"}), d.CreateFolder(ctx, db.Folder{ID: "f", TenantID: "t"}))
+		err := errors.Join(d.Create(ctx, db.Tenant{ID: "t", Name: "t"}), d.Create(ctx, db.Folder{ID: "f", TenantID: "t"}))
 		for i := 0; i < count && err == nil; i++ {
 			slug := fmt.Sprintf("a%05d", i)
 			err = d.CreateAgent(ctx, db.Agent{

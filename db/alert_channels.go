@@ -17,16 +17,6 @@ type AlertChannel struct {
 	CreatedAt  Time
 }
 
-// CreateAlertChannel stores a channel.
-func (d *DB) CreateAlertChannel(ctx context.Context, channel AlertChannel) error {
-	return d.insert(ctx, AlertChannelsTable, channel)
-}
-
-// UpdateAlertChannel replaces a channel.
-func (d *DB) UpdateAlertChannel(ctx context.Context, channel AlertChannel) error {
-	return d.update(ctx, AlertChannelsTable, channel)
-}
-
 // DeleteAlertChannel removes a channel.
 func (d *DB) DeleteAlertChannel(ctx context.Context, id string) error {
 	return d.execOne(ctx, `DELETE FROM alert_channels WHERE id = $1`, id)

@@ -23,16 +23,6 @@ type Asset struct {
 	Source JSON[json.RawMessage]
 }
 
-// CreateAsset stores an asset.
-func (d *DB) CreateAsset(ctx context.Context, asset Asset) error {
-	return d.insert(ctx, "assets", asset)
-}
-
-// UpdateAsset replaces an asset.
-func (d *DB) UpdateAsset(ctx context.Context, asset Asset) error {
-	return d.update(ctx, "assets", asset)
-}
-
 // DeleteAsset removes an asset.
 func (d *DB) DeleteAsset(ctx context.Context, folderID, id string) error {
 	return d.execOne(ctx, `DELETE FROM assets WHERE folder_id = $1 AND id = $2`, folderID, id)

@@ -13,8 +13,8 @@ import (
 func TestAgentsOfAnEarlierVersionGetCatalogIDs(t *testing.T) {
 	eachWithSQL(t, func(t *testing.T, d *db.DB, run func(string, ...any)) {
 		ctx := t.Context()
-		must(t, d.CreateTenant(ctx, db.Tenant{ID: "catalog", Name: "catalog"}))
-		must(t, d.CreateFolder(ctx, db.Folder{ID: "shelf", TenantID: "catalog"}))
+		must(t, d.Create(ctx, db.Tenant{ID: "catalog", Name: "catalog"}))
+		must(t, d.Create(ctx, db.Folder{ID: "shelf", TenantID: "catalog"}))
 		must(t, d.CreateAgent(ctx, db.Agent{ID: "remote", FolderID: "shelf", Slug: "billing", Sealed: []byte{}}))
 		want := map[string]string{
 			"remote": "billing", "Crème & Straße!": "creme-strasse", "請求": "agent",
@@ -44,8 +44,8 @@ func TestAgentsOfAnEarlierVersionGetCatalogIDs(t *testing.T) {
 func TestACatalogIDNeverPassesToAnotherURL(t *testing.T) {
 	dbtest.Each(t, func(t *testing.T, d *db.DB) {
 		must(t, d.Tx(t.Context(), func(ctx context.Context) error {
-			must(t, d.CreateTenant(ctx, db.Tenant{ID: "t", Name: "t"}))
-			must(t, d.CreateFolder(ctx, db.Folder{ID: "f", TenantID: "t", Key: "k"}))
+			must(t, d.Create(ctx, db.Tenant{ID: "t", Name: "t"}))
+			must(t, d.Create(ctx, db.Folder{ID: "f", TenantID: "t", Key: "k"}))
 			// create stores an agent for a moment, and gives its id.
 			create := func(release int) string {
 				agent := db.HostedAgent{

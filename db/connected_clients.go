@@ -47,11 +47,6 @@ type ApprovedClient struct {
 
 const ownedClients = `SELECT c.*, p.name AS user_name FROM connected_clients c JOIN principals p ON p.id = c.user_id`
 
-// CreateConnectedClient stores a connected client.
-func (d *DB) CreateConnectedClient(ctx context.Context, client ConnectedClient) error {
-	return d.insert(ctx, "connected_clients", client)
-}
-
 // FindConnectedClient finds a connected client, of any tenant.
 func (d *DB) FindConnectedClient(ctx context.Context, id string) (OwnedClient, error) {
 	return one[OwnedClient](ctx, d, ownedClients+` WHERE c.id = $1`, id)
@@ -104,11 +99,6 @@ func (d *DB) DeleteExpiredClients(ctx context.Context, before Time) error {
 		return err
 	}
 	return d.prune(ctx, `DELETE FROM connected_clients WHERE expires_at < $1`, before)
-}
-
-// CreateClientToken stores an access token.
-func (d *DB) CreateClientToken(ctx context.Context, token ClientToken) error {
-	return d.insert(ctx, "client_tokens", token)
 }
 
 // FindClientToken finds an access token.

@@ -19,8 +19,8 @@ func storedConnection(t *testing.T, store *db.DB) (db.Connection, db.Principal) 
 	user := db.Principal{ID: db.NewID(), Kind: "user", Name: "user"}
 	connection := db.Connection{ID: db.NewID(), FolderID: folder.ID, Name: "Client"}
 	ctx := t.Context()
-	if err := errors.Join(store.CreateTenant(ctx, tenant), store.CreateFolder(ctx, folder),
-		store.CreatePrincipal(ctx, user), store.CreateConnection(ctx, connection)); err != nil {
+	if err := errors.Join(store.Create(ctx, tenant), store.Create(ctx, folder),
+		store.Create(ctx, user), store.CreateConnection(ctx, connection)); err != nil {
 		t.Fatal(err)
 	}
 	return connection, user

@@ -23,12 +23,12 @@ func tenantNamed(name string) db.Tenant {
 func TestErrorsAreTheSameOnEveryEngine(t *testing.T) {
 	dbtest.Each(t, func(t *testing.T, store *db.DB) {
 		ctx := t.Context()
-		must(t, store.CreateTenant(ctx, tenantNamed("one")))
+		must(t, store.Create(ctx, tenantNamed("one")))
 		_, missing := store.FindTenant(ctx, "two")
 		for want, got := range map[error]error{
 			db.ErrNotFound:   missing,
-			db.ErrConflict:   store.CreateTenant(ctx, tenantNamed("one")),
-			db.ErrReferenced: store.CreateFolder(ctx, db.Folder{ID: db.NewID(), TenantID: "gone", Key: db.NewID(), Name: "lost"}),
+			db.ErrConflict:   store.Create(ctx, tenantNamed("one")),
+			db.ErrReferenced: store.Create(ctx, db.Folder{ID: db.NewID(), TenantID: "gone", Key: db.NewID(), Name: "lost"}),
 		} {
 			if !errors.Is(got, want) {
 				t.Errorf("got %v, want %v", got, want)
@@ -41,7 +41,7 @@ func TestTimesKeepTheirInstant(t *testing.T) {
 	dbtest.Each(t, func(t *testing.T, store *db.DB) {
 		tenant := tenantNamed("kathmandu")
 		tenant.CreatedAt = db.At(time.Date(2031, 3, 4, 5, 6, 7, 891_234_567, time.FixedZone("NPT", 20700)))
-		must(t, store.CreateTenant(t.Context(), tenant))
+		must(t, store.Create(t.Context(), tenant))
 		found, err := store.FindTenant(t.Context(), tenant.Name)
 		must(t, err)
 		if got := found.CreatedAt.Format(time.RFC3339Nano); got != "2031-03-03T23:21:07.891234Z" {
@@ -56,7 +56,7 @@ func TestAnInnerTransactionFallsWithTheOuter(t *testing.T) {
 		err := store.Tx(t.Context(), func(ctx context.Context) error {
 			must(t, store.Tx(ctx, func(ctx context.Context) error {
 				db.AfterCommit(ctx, func() { hooked = true })
-				return store.CreateTenant(ctx, tenantNamed("inner"))
+				return store.Create(ctx, tenantNamed("inner"))
 			}))
 			return refused
 		})

@@ -102,6 +102,18 @@ func noteRow(ctx context.Context, row any) {
 	}
 }
 
+// noteNewRow adds a row to the lists that ctx's draft, if it has one, shows it in.
+func noteNewRow(ctx context.Context, row Row) {
+	if draft := draftOf(ctx); draft != nil {
+		switch r := row.(type) {
+		case Issuer:
+			draft.issuers = append(draft.issuers, r)
+		case Relay:
+			draft.tenantRelays.replace(r.ID, r, []string{r.TenantID})
+		}
+	}
+}
+
 func drafted[T any](ctx context.Context, args ...any) (row T, found bool) {
 	if draft := draftOf(ctx); draft != nil {
 		row, found = draft.rows[rowKey(row, args)].(T)

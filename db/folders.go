@@ -19,16 +19,6 @@ type Folder struct {
 	Guardrails string `json:"-"`
 }
 
-// CreateFolder stores a folder.
-func (d *DB) CreateFolder(ctx context.Context, folder Folder) error {
-	return d.insert(ctx, "folders", folder)
-}
-
-// UpdateFolder stores a folder's changes.
-func (d *DB) UpdateFolder(ctx context.Context, folder Folder) error {
-	return d.update(ctx, "folders", folder)
-}
-
 // DeleteFolder deletes a folder with its memberships, connections and assets.
 func (d *DB) DeleteFolder(ctx context.Context, id string) error {
 	return d.execOne(ctx, `DELETE FROM folders WHERE id = $1`, id)

@@ -43,9 +43,9 @@ func newClearStore(t *testing.T, config db.Config, key string) clearStore {
 	tenant := tenantNamed("one")
 	folder := db.Folder{ID: db.NewID(), TenantID: tenant.ID, Key: db.NewID(), Name: "folder"}
 	s := clearStore{config: config, agentID: db.NewID(), principal: db.NewID()}
-	must(t, store.CreateTenant(t.Context(), tenant))
-	must(t, store.CreateFolder(t.Context(), folder))
-	must(t, store.CreatePrincipal(t.Context(), db.Principal{ID: s.principal, Kind: "user", Name: "ada"}))
+	must(t, store.Create(t.Context(), tenant))
+	must(t, store.Create(t.Context(), folder))
+	must(t, store.Create(t.Context(), db.Principal{ID: s.principal, Kind: "user", Name: "ada"}))
 	must(t, store.CreateHostedAgent(t.Context(), db.HostedAgent{ID: s.agentID, TenantID: tenant.ID, FolderID: folder.ID}))
 	must(t, store.Close())
 

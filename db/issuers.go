@@ -24,19 +24,6 @@ type GroupRole struct {
 	Role     string `json:"role"`
 }
 
-// CreateIssuer stores an issuer.
-func (d *DB) CreateIssuer(ctx context.Context, issuer Issuer) error {
-	if draft := draftOf(ctx); draft != nil {
-		draft.issuers = append(draft.issuers, issuer)
-	}
-	return d.insert(ctx, "issuers", issuer)
-}
-
-// UpdateIssuer stores an issuer's changes.
-func (d *DB) UpdateIssuer(ctx context.Context, issuer Issuer) error {
-	return d.update(ctx, "issuers", issuer)
-}
-
 // DeleteIssuer deletes an issuer.
 func (d *DB) DeleteIssuer(ctx context.Context, id string) error {
 	return d.execOne(ctx, `DELETE FROM issuers WHERE id = $1`, id)
@@ -59,16 +46,6 @@ func (d *DB) ListIssuers(ctx context.Context, tenantID string) ([]Issuer, error)
 // FindIssuerOfAudience finds an issuer and audience, whichever tenant trusts them.
 func (d *DB) FindIssuerOfAudience(ctx context.Context, url, audience string) (Issuer, error) {
 	return one[Issuer](ctx, d, `SELECT * FROM issuers WHERE url = $1 AND audience = $2`, url, audience)
-}
-
-// CreateGroupRole stores a group's role.
-func (d *DB) CreateGroupRole(ctx context.Context, group GroupRole) error {
-	return d.insert(ctx, "group_roles", group)
-}
-
-// UpdateGroupRole stores the changes of a group's role.
-func (d *DB) UpdateGroupRole(ctx context.Context, group GroupRole) error {
-	return d.update(ctx, "group_roles", group)
 }
 
 // DeleteGroupRole takes a group out of its folder.

@@ -26,16 +26,6 @@ type Principal struct {
 	Scopes JSON[[]string]
 }
 
-// CreatePrincipal stores a user or an app.
-func (d *DB) CreatePrincipal(ctx context.Context, principal Principal) error {
-	return d.insert(ctx, "principals", principal)
-}
-
-// UpdatePrincipal stores a principal's changes.
-func (d *DB) UpdatePrincipal(ctx context.Context, principal Principal) error {
-	return d.update(ctx, "principals", principal)
-}
-
 // DeletePrincipal deletes a principal with its tokens, sign-ins and memberships.
 func (d *DB) DeletePrincipal(ctx context.Context, id string) error {
 	return d.execOne(ctx, `DELETE FROM principals WHERE id = $1`, id)

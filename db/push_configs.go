@@ -45,11 +45,6 @@ type PushProgress struct {
 const wakePush = `woken = TRUE,
 	due_at = CASE WHEN lease <> '' OR due_at > 0 AND due_at < $1 THEN due_at ELSE $1 END`
 
-// CreatePushConfig stores a new configuration.
-func (d *DB) CreatePushConfig(ctx context.Context, row PushConfig) error {
-	return d.insert(ctx, PushConfigsTable, row)
-}
-
 // ResealPushConfig replaces a configuration's values.
 func (d *DB) ResealPushConfig(ctx context.Context, id string, sealed []byte) error {
 	return d.exec(ctx, `UPDATE push_configs SET sealed = $1 WHERE id = $2`, sealed, id)

@@ -13,7 +13,7 @@ func TestPushConfigsArePrunedOnceEndedOrLongIdle(t *testing.T) {
 	dbtest.Each(t, func(t *testing.T, d *db.DB) {
 		ctx, now := t.Context(), db.Now()
 		ago := func(days time.Duration) db.Time { return db.At(now.Add(-days * 24 * time.Hour)) }
-		must(t, d.CreatePrincipal(ctx, db.Principal{ID: "p", Kind: "user", Name: "p"}))
+		must(t, d.Create(ctx, db.Principal{ID: "p", Kind: "user", Name: "p"}))
 		cases := map[string]struct {
 			changed, stirred, due db.Time
 			pruned                bool
@@ -25,7 +25,7 @@ func TestPushConfigsArePrunedOnceEndedOrLongIdle(t *testing.T) {
 			"idle":       {changed: ago(31), stirred: ago(31), due: now, pruned: true},
 		}
 		for id, c := range cases {
-			must(t, d.CreatePushConfig(ctx, db.PushConfig{
+			must(t, d.Create(ctx, db.PushConfig{
 				ID: id, PrincipalID: "p", Sealed: []byte{0}, StirredAt: c.stirred, DueAt: c.due,
 				PushProgress: db.PushProgress{ChangedAt: c.changed},
 			}))

@@ -17,19 +17,6 @@ type Relay struct {
 	CreatedAt Time
 }
 
-// CreateRelay stores a relay.
-func (d *DB) CreateRelay(ctx context.Context, relay Relay) error {
-	if draft := draftOf(ctx); draft != nil {
-		draft.tenantRelays.replace(relay.ID, relay, []string{relay.TenantID})
-	}
-	return d.insert(ctx, "relays", relay)
-}
-
-// UpdateRelay stores a relay's name and token.
-func (d *DB) UpdateRelay(ctx context.Context, relay Relay) error {
-	return d.update(ctx, "relays", relay)
-}
-
 // DeleteRelay removes a relay with its grants.
 func (d *DB) DeleteRelay(ctx context.Context, tenantID, id string) error {
 	return d.execOne(ctx, `DELETE FROM relays WHERE tenant_id = $1 AND id = $2`, tenantID, id)

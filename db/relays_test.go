@@ -15,13 +15,13 @@ func TestRelays(t *testing.T) {
 		relay := db.Relay{ID: "r", TenantID: "t", Name: "Paris", TokenHash: []byte{1}}
 		client := db.RelayClient{ID: "c", RelayID: "r", SeenAt: db.At(now.Add(-time.Hour))}
 		err := errors.Join(
-			d.CreateTenant(ctx, db.Tenant{ID: "t", Name: "t"}), d.CreateFolder(ctx, db.Folder{ID: "f", TenantID: "t"}),
-			d.CreateRelay(ctx, relay), d.CreateRelay(ctx, db.Relay{ID: "o", TenantID: "t", Name: "oslo", TokenHash: []byte{2}}),
+			d.Create(ctx, db.Tenant{ID: "t", Name: "t"}), d.Create(ctx, db.Folder{ID: "f", TenantID: "t"}),
+			d.Create(ctx, relay), d.Create(ctx, db.Relay{ID: "o", TenantID: "t", Name: "oslo", TokenHash: []byte{2}}),
 			d.SetRelayFolders(ctx, "r", []db.Folder{{ID: "f"}, {ID: "f"}}), d.SaveRelayClient(ctx, client))
 		if err != nil {
 			t.Fatal(err)
 		}
-		if err := d.CreateRelay(ctx, db.Relay{ID: "x", TenantID: "t", Name: "PARIS", TokenHash: []byte{3}}); !errors.Is(err, db.ErrConflict) {
+		if err := d.Create(ctx, db.Relay{ID: "x", TenantID: "t", Name: "PARIS", TokenHash: []byte{3}}); !errors.Is(err, db.ErrConflict) {
 			t.Errorf("a second relay of one name: %v", err)
 		}
 		if _, err := d.FindRelay(ctx, "other", "r"); !errors.Is(err, db.ErrNotFound) {

@@ -10,12 +10,6 @@ type Role struct {
 	Permissions JSON[[]string]
 }
 
-// CreateRole stores a role.
-func (d *DB) CreateRole(ctx context.Context, role Role) error { return d.insert(ctx, "roles", role) }
-
-// UpdateRole stores a role's changes.
-func (d *DB) UpdateRole(ctx context.Context, role Role) error { return d.update(ctx, "roles", role) }
-
 // DeleteRole deletes a role.
 func (d *DB) DeleteRole(ctx context.Context, id string) error {
 	return d.execOne(ctx, `DELETE FROM roles WHERE id = $1`, id)

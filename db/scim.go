@@ -93,16 +93,6 @@ func (d *DB) DeleteSCIMUser(ctx context.Context, id string) error {
 	return d.exec(ctx, `DELETE FROM scim_users WHERE id = $1`, id)
 }
 
-// CreateSCIMGroup stores a group.
-func (d *DB) CreateSCIMGroup(ctx context.Context, group SCIMGroup) error {
-	return d.insert(ctx, "scim_groups", group)
-}
-
-// UpdateSCIMGroup stores a group's changes.
-func (d *DB) UpdateSCIMGroup(ctx context.Context, group SCIMGroup) error {
-	return d.update(ctx, "scim_groups", group)
-}
-
 // DeleteSCIMGroup deletes a group.
 func (d *DB) DeleteSCIMGroup(ctx context.Context, id string) error {
 	return d.execOne(ctx, `DELETE FROM scim_groups WHERE id = $1`, id)

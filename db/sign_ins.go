@@ -38,11 +38,6 @@ type Attempts struct {
 	ExpiresAt Time
 }
 
-// CreateSignIn stores a sign-in.
-func (d *DB) CreateSignIn(ctx context.Context, signIn SignIn) error {
-	return d.insert(ctx, "sign_ins", signIn)
-}
-
 // FindSignInByHash finds a sign-in.
 func (d *DB) FindSignInByHash(ctx context.Context, hash []byte) (SignIn, error) {
 	return one[SignIn](ctx, d, `SELECT * FROM sign_ins WHERE hash = $1`, hash)
@@ -65,9 +60,6 @@ func (d *DB) DeleteSignIns(ctx context.Context, userID, exceptID string) error {
 	}
 	return d.exec(ctx, `DELETE FROM sign_ins WHERE user_id = $1 AND id <> $2`, userID, exceptID)
 }
-
-// CreateCode stores a code.
-func (d *DB) CreateCode(ctx context.Context, code Code) error { return d.insert(ctx, "codes", code) }
 
 // FindCode finds a code that has not expired.
 func (d *DB) FindCode(ctx context.Context, purpose string, hash []byte) (Code, error) {

@@ -17,16 +17,6 @@ type Tenant struct {
 	PasswordsOff  bool `json:"-"`
 }
 
-// CreateTenant stores a tenant.
-func (d *DB) CreateTenant(ctx context.Context, tenant Tenant) error {
-	return d.insert(ctx, "tenants", tenant)
-}
-
-// UpdateTenant stores a tenant's changes.
-func (d *DB) UpdateTenant(ctx context.Context, tenant Tenant) error {
-	return d.update(ctx, "tenants", tenant)
-}
-
 // DeleteTenant deletes a tenant with its apps, roles, issuers and tokens.
 func (d *DB) DeleteTenant(ctx context.Context, id string) error {
 	return d.execOne(ctx, `DELETE FROM tenants WHERE id = $1`, id)

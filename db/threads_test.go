@@ -12,7 +12,7 @@ import (
 func TestThreadsAreTakenOnceAndPrunedByAge(t *testing.T) {
 	dbtest.Each(t, func(t *testing.T, d *db.DB) {
 		ctx := t.Context()
-		must(t, d.CreatePrincipal(ctx, db.Principal{ID: "p", Kind: "user", Name: "p"}))
+		must(t, d.Create(ctx, db.Principal{ID: "p", Kind: "user", Name: "p"}))
 		for _, value := range []string{"earlier", "later"} {
 			must(t, errors.Join(d.SaveThread(ctx, "taken", "p", time.Now(), value), d.SaveThread(ctx, "idle", "p", time.Now(), value)))
 		}

@@ -42,11 +42,6 @@ type Creation struct {
 
 const ownedTokens = `SELECT t.*, p.name AS principal_name FROM tokens t JOIN principals p ON p.id = t.principal_id`
 
-// CreateToken stores a token.
-func (d *DB) CreateToken(ctx context.Context, token Token) error {
-	return d.insert(ctx, "tokens", token)
-}
-
 // RenameToken changes a token's name.
 func (d *DB) RenameToken(ctx context.Context, id, name string) error {
 	return d.execOne(ctx, `UPDATE tokens SET name = $2 WHERE id = $1`, id, name)

@@ -39,7 +39,7 @@ func TestTraceSearchAndPruning(t *testing.T) {
 	t.Parallel()
 	dbtest.Each(t, func(t *testing.T, store *db.DB) {
 		ctx, all := t.Context(), db.TraceScope{TenantID: "t", All: true}
-		stored(t, store.CreateTenant(ctx, db.Tenant{ID: "t", Name: "kept"}))
+		stored(t, store.Create(ctx, db.Tenant{ID: "t", Name: "kept"}))
 		stored(t, store.CreateTraces(ctx, db.TraceBatch{Traces: []db.Trace{
 			{ID: 1, TenantID: "t", FolderID: "a", CallerID: "ada", Outcome: "ok", Details: `{"agent":"billing","caller":"Ada"}`},
 			{ID: 2, TenantID: "gone", FolderID: "a", CallerID: "ada", Details: `{}`},

@@ -13,12 +13,12 @@ func TestCallersAreFoundByAnyGroupName(t *testing.T) {
 		storeAgents(t, d, 1, "{}")
 		member := func(group string) {
 			id := db.NewID()
-			must(t, d.CreatePrincipal(ctx, db.Principal{
+			must(t, d.Create(ctx, db.Principal{
 				ID: id, Kind: "user", Name: id, Issuer: "https://idp", Subject: id, GroupNames: db.JSON[[]string]{V: []string{group}},
 			}))
 		}
 		for _, name := range names {
-			must(t, d.CreateGroupRole(ctx, db.GroupRole{ID: db.NewID(), FolderID: "f", Issuer: "https://idp", Name: name, Role: "member"}))
+			must(t, d.Create(ctx, db.GroupRole{ID: db.NewID(), FolderID: "f", Issuer: "https://idp", Name: name, Role: "member"}))
 			member(name)
 			member(name + " alumni")
 		}

@@ -39,7 +39,7 @@ func TestAnOlderVersionWorksUntilANewerOneStopsIt(t *testing.T) {
 		ctx := t.Context()
 		use := func(name string) {
 			t.Helper()
-			must(t, store.CreateTenant(ctx, tenantNamed(name)))
+			must(t, store.Create(ctx, tenantNamed(name)))
 			if found, err := store.FindTenant(ctx, name); err != nil || found.Name != name {
 				t.Fatalf("found %v, %v", found, err)
 			}

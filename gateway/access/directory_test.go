@@ -53,7 +53,7 @@ func TestStoredNamesMayStay(t *testing.T) {
 		s, admin := start(t, store)
 		must(s.SaveFolder(t.Context(), admin, "", named[directory.FolderSpec]("strasse")))
 		twin := access.Folder{ID: db.NewID(), TenantID: admin.Tenant.ID, Key: db.NewID(), Name: "straße"}
-		must(0, store.CreateFolder(t.Context(), twin))
+		must(0, store.Create(t.Context(), twin))
 		edit := change.To(directory.FolderSpec{Name: twin.Name, PublicOnly: true})
 		if folder, err := s.SaveFolder(t.Context(), admin, twin.Key, edit); err != nil || !folder.PublicOnly {
 			t.Errorf("got %+v, %v", folder, err)
@@ -135,7 +135,7 @@ func TestListsGoOnAfterADeletedItem(t *testing.T) {
 			must(s.SaveRole(ctx, admin, "", named[directory.RoleSpec](name)))
 			must(s.SaveGroup(ctx, admin, key, "", change.To(directory.GroupSpec{Name: name, Role: access.RoleMember})))
 			must(s.CreateToken(ctx, admin, named[directory.TokenSpec](name)))
-			must(0, store.CreateIssuer(ctx, db.Issuer{ID: db.NewID(), TenantID: admin.Tenant.ID, Audience: name}))
+			must(0, store.Create(ctx, db.Issuer{ID: db.NewID(), TenantID: admin.Tenant.ID, Audience: name}))
 		}
 		// Each list keeps its first item.
 		unless := func(first bool, remove func() error) error {

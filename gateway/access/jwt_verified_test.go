@@ -17,7 +17,7 @@ func TestAVerifiedJWTFallsWithItsKey(t *testing.T) {
 	tenant := Tenant{ID: db.NewID(), Name: DefaultTenant}
 	s, err := New(Options{}, Deps{DB: store, Hub: change.NewHub(store), GuardedClient: issuer.Client()})
 	trusted := db.Issuer{ID: db.NewID(), TenantID: tenant.ID, URL: issuer.URL, Audience: "portico"}
-	if err := errors.Join(err, store.CreateTenant(ctx, tenant), store.CreateIssuer(ctx, trusted)); err != nil {
+	if err := errors.Join(err, store.Create(ctx, tenant), store.Create(ctx, trusted)); err != nil {
 		t.Fatal(err)
 	}
 	identify := func(token string) error {

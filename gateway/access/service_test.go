@@ -242,7 +242,7 @@ func TestDeletingATenantSaysWhatItHolds(t *testing.T) {
 		s, admin := start(t, store)
 		tenant := must(s.SaveTenant(t.Context(), admin, "", named[directory.TenantSpec]("staging")))
 		must(s.CreateApp(t.Context(), admin, "staging", named[directory.AppSpec]("caller"), true))
-		if err := store.CreateFolder(t.Context(), access.Folder{ID: db.NewID(), TenantID: tenant.ID, Key: db.NewID(), Name: "Team"}); err != nil {
+		if err := store.Create(t.Context(), access.Folder{ID: db.NewID(), TenantID: tenant.ID, Key: db.NewID(), Name: "Team"}); err != nil {
 			t.Fatal(err)
 		}
 		const want = `The tenant "staging" still holds 1 folder. Delete what it holds first.`

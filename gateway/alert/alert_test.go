@@ -11,7 +11,7 @@ import (
 func TestTroubleNeedsAttentionBeforeItsAlertFires(t *testing.T) {
 	t.Parallel()
 	store, admin := dbtest.SQLite(t), &access.Principal{ID: "admin", Admin: true, Tenant: access.Tenant{ID: "t"}}
-	if err := store.CreateTenant(t.Context(), admin.Tenant); err != nil {
+	if err := store.Create(t.Context(), admin.Tenant); err != nil {
 		t.Fatal(err)
 	}
 	for _, state := range []string{pending, Firing, Resolved} {

@@ -46,11 +46,11 @@ func (s *Service) PlanChannel(
 	ctx context.Context, p *access.Principal, id string, edit change.Edit[ChannelSpec],
 ) (plan change.Plan[Channel], err error) {
 	old := storedChannel{AlertChannel: db.AlertChannel{ID: db.NewID(), TenantID: p.Tenant.ID, CreatedAt: db.Now()}}
-	spec, write, err := ChannelSpec{}, s.DB.CreateAlertChannel, p.RequireAdmin()
+	spec, write, err := ChannelSpec{}, s.DB.Create, p.RequireAdmin()
 	plan.Entry = change.Entry{TenantID: p.Tenant.ID, Action: "alert-channel.create"}
 	if id != "" {
 		old, err = s.findChannel(ctx, p, id)
-		spec, write = viewOf(old.AlertChannel).ChannelSpec, s.DB.UpdateAlertChannel
+		spec, write = viewOf(old.AlertChannel).ChannelSpec, s.DB.Update
 		plan.Entry.Action, plan.Entry.Before = "alert-channel.update", viewOf(old.AlertChannel)
 	}
 	if err != nil {

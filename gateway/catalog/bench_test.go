@@ -19,11 +19,11 @@ const benchCard = `{"name":"Agent","url":"https://agents.example/%[1]d","skills"
 	{"name":"Explain invoice","description":"Goes through an invoice line by line, with taxes and discounts."}]}`
 
 func storeAgents(ctx context.Context, store *db.DB, count int) error {
-	err := store.CreateTenant(ctx, db.Tenant{ID: "t", Name: "t"})
+	err := store.Create(ctx, db.Tenant{ID: "t", Name: "t"})
 	for i := 0; i < count && err == nil; i++ {
 		folder, slug := fmt.Sprint("f", i/100), fmt.Sprint("agent-", i)
 		if i%100 == 0 {
-			err = store.CreateFolder(ctx, db.Folder{ID: folder, TenantID: "t", Key: folder, Name: folder})
+			err = store.Create(ctx, db.Folder{ID: folder, TenantID: "t", Key: folder, Name: folder})
 		}
 		settings := fmt.Appendf(nil, `{"listed":true,"owner":"Team %d","labels":["finance","region %d"]}`, i/100, i%20)
 		err = errors.Join(err, store.CreateAgent(ctx, db.Agent{

@@ -21,7 +21,7 @@ func nothing(context.Context) error { return nil }
 
 func addTenant(ctx context.Context, store *db.DB, hub *change.Hub, name string) error {
 	return hub.Apply(ctx, change.Operator, func(ctx context.Context) (change.Entry, error) {
-		return change.Entry{Action: "tenant.create"}, store.CreateTenant(ctx, db.Tenant{ID: name, Name: name, CreatedAt: db.Now()})
+		return change.Entry{Action: "tenant.create"}, store.Create(ctx, db.Tenant{ID: name, Name: name, CreatedAt: db.Now()})
 	})
 }
 

@@ -104,7 +104,7 @@ func (h *Hub) guarded(ctx context.Context, write func(context.Context) error) er
 	if err := h.db.SpendCode(ctx, code.Hash); err != nil && !errors.Is(err, db.ErrNotFound) {
 		return err
 	}
-	return h.db.CreateCode(ctx, code)
+	return h.db.Create(ctx, code)
 }
 
 // receipt is keyed, as a submission may hold a secret.

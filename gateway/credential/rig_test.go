@@ -49,8 +49,8 @@ func newRig(t testing.TB, store *db.DB) *rig {
 		admin:  &access.Principal{ID: db.NewID(), Name: "admin", Kind: access.KindUser, Admin: true, Tenant: tenant},
 		folder: &access.Folder{ID: db.NewID(), TenantID: tenant.ID, Key: db.NewID(), Name: "Folder"},
 	}
-	check(t, store.CreateTenant(t.Context(), tenant))
-	check(t, store.CreateFolder(t.Context(), *r.folder))
+	check(t, store.Create(t.Context(), tenant))
+	check(t, store.Create(t.Context(), *r.folder))
 	return r.replica(store)
 }
 

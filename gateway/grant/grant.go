@@ -124,14 +124,14 @@ func (s *Service) plan(
 	plan.Result = grantOf(db.NamedGrant{
 		AgentGrant: row, Kind: to.kind, Name: to.name, Handle: agent.Agent, AgentName: agent.Name,
 	})
-	write := s.DB.CreateAgentGrant
+	write := s.DB.Create
 	switch {
 	case before.ID == "":
 		plan.Entry = agent.entry("grant.create", to.name, nil, plan.Result)
 	case before.ExpiresAt.Equal(row.ExpiresAt.Time):
 		plan.Result, plan.Unchanged = grantOf(before), true
 	default:
-		plan.Entry, write = agent.entry("grant.update", to.name, grantOf(before), plan.Result), s.DB.UpdateAgentGrant
+		plan.Entry, write = agent.entry("grant.update", to.name, grantOf(before), plan.Result), s.DB.Update
 	}
 	plan.Write = func(ctx context.Context) error {
 		if err := write(ctx, row); err != nil || plan.Result.Expired() || plan.Result.PrincipalID == p.ID {

@@ -96,7 +96,7 @@ func (s *Service) storeRequest(
 	row := db.AccessRequest{
 		ID: db.NewID(), AgentLink: agent.ref(), PrincipalID: p.ID, Reason: spec.Reason, State: Pending, CreatedAt: db.Now(),
 	}
-	if err := s.DB.CreateAccessRequest(ctx, row); err != nil {
+	if err := s.DB.Create(ctx, row); err != nil {
 		return Request{}, err
 	}
 	request, err := s.FindRequest(ctx, p, row.ID)

@@ -43,7 +43,7 @@ func (r *planner) planFolders(ctx context.Context) {
 		if folder == nil {
 			// Its contents must be checked somewhere, and a draft with a mistake is never written.
 			folder = &access.Folder{ID: db.NewID(), TenantID: r.p.Tenant.ID, Key: db.NewID(), Name: wanted.Name}
-			r.ok(r.DB.CreateFolder(ctx, *folder))
+			r.ok(r.DB.Create(ctx, *folder))
 			r.names.addFolder(*folder)
 		} else if stored != nil {
 			held, err := r.readContents(ctx, r.p, folder.Key)

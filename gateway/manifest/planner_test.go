@@ -59,7 +59,7 @@ func TestSettle(t *testing.T) {
 func TestPruningKeepsWhatAKeptThingUses(t *testing.T) {
 	r := testPlanner(t)
 	err := r.DB.Draft(t.Context(), new(db.Draft), func(ctx context.Context) error {
-		r.ok(r.DB.CreateFolder(ctx, db.Folder{ID: "f", Name: "Finance"}))
+		r.ok(r.DB.Create(ctx, db.Folder{ID: "f", Name: "Finance"}))
 		left := func(name, note string, uses ...db.Used) leftover {
 			self := db.Dependent{Kind: db.KindAgent, ID: name, FolderID: "f", Name: name}
 			r.ok(r.DB.SetUses(ctx, self, uses...))

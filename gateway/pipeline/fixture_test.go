@@ -84,7 +84,7 @@ func (r *rig) step(name string) error {
 // guard gives the agent a guardrail against the word "hunter2".
 func (r *rig) guard(action guardrail.Action) {
 	store, folder := dbtest.SQLite(r.t), &access.Folder{TenantID: "tenant"}
-	r.check(store.CreateTenant(r.t.Context(), db.Tenant{ID: folder.TenantID, Name: "test"}))
+	r.check(store.Create(r.t.Context(), db.Tenant{ID: folder.TenantID, Name: "test"}))
 	tenants, err := access.New(access.Options{}, access.Deps{DB: store, Hub: change.NewHub(store)})
 	r.check(err)
 	r.agent.Screen, err = guardrail.New(guardrail.Deps{Access: tenants}).Compile(r.t.Context(), folder,

@@ -95,7 +95,7 @@ func (s *Service) PlanFolder(
 }
 
 func (s *Service) storeFolder(ctx context.Context, folder Folder) error {
-	if err := s.DB.UpdateFolder(ctx, folder.Folder); err != nil {
+	if err := s.DB.Update(ctx, folder.Folder); err != nil {
 		return err
 	}
 	return s.DB.SetUses(ctx, db.Dependent{

@@ -88,7 +88,7 @@ func (s *Service) Plan(
 }
 
 func (s *Service) store(ctx context.Context, tenant access.Tenant, uses []db.Used) error {
-	if err := s.DB.UpdateTenant(ctx, tenant); err != nil {
+	if err := s.DB.Update(ctx, tenant); err != nil {
 		return err
 	}
 	return s.DB.SetTenantUses(ctx, tenant, uses...)

@@ -187,7 +187,7 @@ func (s *Service) save(ctx context.Context, c *config) (isNew bool, err error) {
 			if c.Sealed, err = s.db.Seal(db.PushConfigsTable, c.ID, c.values); err != nil {
 				return err
 			}
-			return s.db.CreatePushConfig(ctx, c.PushConfig)
+			return s.db.Create(ctx, c.PushConfig)
 		}
 		c.PushConfig, c.Secret = replaced.PushConfig, cmp.Or(replaced.Secret, c.Secret)
 		replaced.remember(c.Exchanged)

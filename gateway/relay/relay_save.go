@@ -48,14 +48,14 @@ func (s *Service) PlanRelay(ctx context.Context, p *access.Principal, id string,
 		return plan, err
 	}
 	token, hash := newToken()
-	row, write := db.Relay{ID: db.NewID(), TenantID: p.Tenant.ID, TokenHash: hash[:], CreatedAt: db.Now()}, s.DB.CreateRelay
+	row, write := db.Relay{ID: db.NewID(), TenantID: p.Tenant.ID, TokenHash: hash[:], CreatedAt: db.Now()}, s.DB.Create
 	plan.Entry = change.Entry{TenantID: p.Tenant.ID, Action: "relay.create"}
 	var before Stored
 	if id != "" {
 		if row, before, err = s.findStored(ctx, p, id); err != nil {
 			return plan, err
 		}
-		token, write, plan.Entry.Action, plan.Entry.Before = "", s.DB.UpdateRelay, "relay.update", before
+		token, write, plan.Entry.Action, plan.Entry.Before = "", s.DB.Update, "relay.update", before
 	}
 	spec := before.Spec
 	if err := edit(&spec); err != nil {

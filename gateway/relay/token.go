@@ -43,7 +43,7 @@ func (s *Service) RotateToken(ctx context.Context, p *access.Principal, id strin
 		if err := s.warn(ctx, p, row.ID, nil, outcome); err != nil {
 			return nil, err
 		}
-		if err := s.DB.UpdateRelay(ctx, row); err != nil {
+		if err := s.DB.Update(ctx, row); err != nil {
 			return nil, err
 		}
 		if err := s.DB.DeleteRelayClients(ctx, row.ID); err != nil {

@@ -24,7 +24,7 @@ func TestMain(m *testing.M) {
 func newService(t testing.TB) *Service { return newServiceOn(t, dbtest.SQLite(t)) }
 
 func newServiceOn(t testing.TB, store *db.DB) *Service {
-	check(t, store.CreateTenant(t.Context(), admin.Tenant))
+	check(t, store.Create(t.Context(), admin.Tenant))
 	s, err := New(Options{TraceDays: 30, TraceMaxCount: 1000}, Deps{DB: store, Hub: change.NewHub(store)})
 	check(t, err)
 	return s

@@ -106,7 +106,7 @@ func (s *Service) Approve(ctx context.Context, r Request) (location string, _ er
 		if err := s.db.NoteClientApproved(ctx, r.Client.ClientID); err != nil {
 			return err
 		}
-		return s.db.CreateCode(ctx, db.Code{
+		return s.db.Create(ctx, db.Code{
 			Hash: access.HashOf(secret), Purpose: purposeClient, UserID: db.Ref(r.User.ID),
 			Details: db.JSON[db.CodeDetails]{V: details}, ExpiresAt: db.At(time.Now().Add(codeLifetime)),
 		})

@@ -138,9 +138,9 @@ func TestPruning(t *testing.T) {
 			check(t, store.NoteClientApproved(ctx, id))
 		}
 	}
-	check(t, store.CreateTenant(ctx, db.Tenant{ID: "tenant", Name: "tenant"}))
-	check(t, store.CreatePrincipal(ctx, db.Principal{ID: "user", Kind: access.KindUser, Name: "user"}))
-	check(t, store.CreateConnectedClient(ctx, db.ConnectedClient{
+	check(t, store.Create(ctx, db.Tenant{ID: "tenant", Name: "tenant"}))
+	check(t, store.Create(ctx, db.Principal{ID: "user", Kind: access.KindUser, Name: "user"}))
+	check(t, store.Create(ctx, db.ConnectedClient{
 		ID: "one", TenantID: "tenant", UserID: "user", ClientID: "connected", CodeHash: []byte{1}, FamilyHash: []byte{2},
 		RefreshHash: []byte{3}, ExpiresAt: db.At(now.Add(400 * day)),
 	}))

@@ -128,7 +128,7 @@ func (s *Service) connect(ctx context.Context, code db.Code, proof []byte) (Toke
 		link := db.LinkToAgent(agent.FolderID, agent.AgentID, agent.Hosted)
 		client.RemoteID, client.HostedID = link.RemoteID, link.HostedID
 	}
-	if err := s.db.CreateConnectedClient(ctx, client.ConnectedClient); err != nil {
+	if err := s.db.Create(ctx, client.ConnectedClient); err != nil {
 		return Tokens{}, err
 	}
 	entry := change.Entry{TenantID: client.TenantID, Action: actionCreate, Object: client.Name, After: s.describe(client)}
@@ -144,7 +144,7 @@ func (s *Service) issue(ctx context.Context, client db.ConnectedClient, refresh 
 		Access: access.NewSecret(access.ClientTokenPrefix), Refresh: string(refresh),
 		Lifetime: min(signin.TemporaryTokenLifetime, time.Until(client.ExpiresAt.Time)),
 	}
-	return tokens, s.db.CreateClientToken(ctx, db.ClientToken{
+	return tokens, s.db.Create(ctx, db.ClientToken{
 		Hash: access.HashOf(tokens.Access), ConnectedClientID: client.ID, ExpiresAt: db.At(time.Now().Add(tokens.Lifetime)),
 	})
 }

@@ -21,8 +21,8 @@ func TestExpiry(t *testing.T) {
 	check(t, err)
 	s, err := New(Options{}, Deps{SignIn: signin.New(directory.New(who))})
 	check(t, err)
-	check(t, store.CreateTenant(ctx, db.Tenant{ID: "tenant", Name: "tenant"}))
-	check(t, store.CreatePrincipal(ctx, db.Principal{ID: "user", Kind: access.KindUser, Name: "user"}))
+	check(t, store.Create(ctx, db.Tenant{ID: "tenant", Name: "tenant"}))
+	check(t, store.Create(ctx, db.Principal{ID: "user", Kind: access.KindUser, Name: "user"}))
 	connect := func(age, left time.Duration) (db.ConnectedClient, Tokens) {
 		refresh := newRefreshToken()
 		client := db.ConnectedClient{
@@ -30,7 +30,7 @@ func TestExpiry(t *testing.T) {
 			CodeHash: refresh.hash(), FamilyHash: refresh.familyHash(), RefreshHash: refresh.hash(),
 			CreatedAt: db.At(now.Add(-age)), ExpiresAt: db.At(now.Add(left)),
 		}
-		check(t, store.CreateConnectedClient(ctx, client))
+		check(t, store.Create(ctx, client))
 		tokens, err := s.issue(ctx, client, refresh)
 		check(t, err)
 		return client, tokens

@@ -41,7 +41,7 @@ type AppSpec struct {
 }
 
 var apps = table[db.Principal, App]{
-	view: appOf, create: (*db.DB).CreatePrincipal, update: (*db.DB).UpdatePrincipal,
+	view: appOf,
 	entry: func(row db.Principal) change.Entry {
 		return change.Entry{TenantID: string(row.TenantID), Action: "app", Object: row.Name}
 	},
@@ -157,7 +157,7 @@ func (s *Service) RotateAppSecret(ctx context.Context, p *access.Principal, id s
 		}
 		row := before
 		row.SecretHash = access.HexHashOf(secret)
-		plan = apps.plan(s.DB, false, before,
+		plan = planRow(s.DB, apps, false, before,
 			row).Then(func(ctx context.Context) error { return s.DB.DeleteTokensOf(ctx, id) })
 		plan.Unchanged, plan.Entry.Action = false, "app.rotate-secret"
 		return plan, CheckScopes(&row.Scopes.V, nil, p.Scopes)

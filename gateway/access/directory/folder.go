@@ -24,7 +24,7 @@ type FolderSpec struct {
 }
 
 var folders = table[access.Folder, access.Folder]{
-	view: itself[access.Folder], create: (*db.DB).CreateFolder, update: (*db.DB).UpdateFolder,
+	view:  itself[access.Folder],
 	entry: func(f access.Folder) change.Entry { return folderEntry(&f, "folder", f.Name) },
 	taken: func(f access.Folder) error { return input.Taken("name", "a folder", f.Name) },
 }
@@ -80,7 +80,7 @@ func (s *Service) PlanFolder(
 	if err == nil && key != "" {
 		err = s.warnOfLostNetwork(ctx, p, before, row)
 	}
-	return folders.plan(s.DB, key == "", before, row), err
+	return planRow(s.DB, folders, key == "", before, row), err
 }
 
 func (s *Service) checkFolderName(ctx context.Context, row access.Folder) error {

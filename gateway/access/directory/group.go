@@ -25,7 +25,7 @@ type GroupSpec struct {
 
 func groups(folder *access.Folder) table[Group, Group] {
 	return table[Group, Group]{
-		view: itself[Group], create: (*db.DB).CreateGroupRole, update: (*db.DB).UpdateGroupRole,
+		view:  itself[Group],
 		entry: func(g Group) change.Entry { return folderEntry(folder, "group", g.Name) },
 		taken: func(Group) error {
 			return fault.New(fault.Conflict, "This group already has a role in the folder. Change that one instead.").At("name")
@@ -59,7 +59,7 @@ func (s *Service) PlanGroup(
 	row := Group{ID: before.ID, FolderID: folder.ID, Name: spec.Name, Issuer: spec.Issuer, Role: role}
 	// Letter case counts here, as the provider tells its groups apart by it.
 	other, err := s.DB.FindGroupRoleByName(ctx, folder.ID, row.Issuer, row.Name)
-	return groups(folder).plan(s.DB, id == "", before, row), groups(folder).checkFree(row, other.ID != row.ID, err)
+	return planRow(s.DB, groups(folder), id == "", before, row), groups(folder).checkFree(row, other.ID != row.ID, err)
 }
 
 // FindGroup finds a group of a folder.

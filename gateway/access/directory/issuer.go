@@ -24,7 +24,7 @@ type IssuerSpec struct {
 }
 
 var issuers = table[Issuer, Issuer]{
-	view: itself[Issuer], create: (*db.DB).CreateIssuer, update: (*db.DB).UpdateIssuer,
+	view: itself[Issuer],
 	entry: func(i Issuer) change.Entry {
 		return change.Entry{TenantID: i.TenantID, Action: "issuer", Object: i.URL}
 	},
@@ -76,7 +76,7 @@ func (s *Service) PlanIssuer(
 		return plan, err
 	}
 	other, err := s.DB.FindIssuerOfAudience(ctx, row.URL, row.Audience)
-	return issuers.plan(s.DB, id == "", before, row), issuers.checkFree(row, other.ID != row.ID, err)
+	return planRow(s.DB, issuers, id == "", before, row), issuers.checkFree(row, other.ID != row.ID, err)
 }
 
 // FindIssuer finds a trusted issuer of the principal's tenant.

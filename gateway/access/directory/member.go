@@ -9,7 +9,6 @@ import (
 	"portico/gateway/change"
 	"portico/gateway/each"
 	"portico/gateway/fault"
-	"portico/gateway/input"
 )
 
 // Member is a user or an app with its role in one folder.
@@ -42,17 +41,17 @@ func (s *Service) PlanMember(
 		return plan, err
 	}
 	member.Role, err = s.grantableRole(ctx, p, folder, spec.Role)
-	return members(folder).plan(s.DB, before == Member{}, before, member), err
+	plan = members(folder).outcome(before == Member{}, before, member)
+	plan.Write = func(ctx context.Context) error {
+		return s.DB.SetMember(ctx, folder.ID, member.PrincipalID, member.Role)
+	}
+	return plan, err
 }
 
 func members(folder *access.Folder) table[Member, Member] {
-	set := func(store *db.DB, ctx context.Context, m Member) error { //nolint:revive // A method expression's order.
-		return store.SetMember(ctx, folder.ID, m.PrincipalID, m.Role)
-	}
 	return table[Member, Member]{
-		view: itself[Member], create: set, update: set,
+		view:  itself[Member],
 		entry: func(m Member) change.Entry { return folderEntry(folder, "member", m.Name) },
-		taken: func(m Member) error { return input.Taken("name", "a member", m.Name) },
 	}
 }
 

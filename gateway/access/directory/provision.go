@@ -63,7 +63,7 @@ func (s *Service) SyncUser(ctx context.Context, identity idp.Identity) (user db.
 	default:
 		user = withProfile(before, identity, groups)
 		user.Subject = subject
-		err = users.plan(s.DB, false, before, user).Store(ctx, s.Hub, access.ActorOf(user))
+		err = planRow(s.DB, users, false, before, user).Store(ctx, s.Hub, access.ActorOf(user))
 	}
 	if err != nil {
 		return user, err
@@ -96,7 +96,7 @@ func (s *Service) createLinkedUser(ctx context.Context, identity idp.Identity, g
 	} else if _, err := s.PrincipalNamed(ctx, "", user.Name); err == nil {
 		user.Name += suffix
 	}
-	return user, users.plan(s.DB, true, user, user).Store(ctx, s.Hub, access.ActorOf(user))
+	return user, planRow(s.DB, users, true, user, user).Store(ctx, s.Hub, access.ActorOf(user))
 }
 
 func withProfile(user db.Principal, identity idp.Identity, groups []string) db.Principal {
@@ -126,7 +126,7 @@ func (s *Service) Bootstrap(ctx context.Context, token string) error {
 	}
 	tenant := access.Tenant{ID: db.NewID(), Name: access.DefaultTenant, CreatedAt: db.Now()}
 	err := s.Hub.Together(ctx, func(ctx context.Context) error {
-		if err := s.DB.CreateTenant(ctx, tenant); err != nil || token == "" {
+		if err := s.DB.Create(ctx, tenant); err != nil || token == "" {
 			return err
 		}
 		return s.createBootstrapApp(ctx, tenant, token)
@@ -140,10 +140,10 @@ func (s *Service) Bootstrap(ctx context.Context, token string) error {
 func (s *Service) createBootstrapApp(ctx context.Context, tenant access.Tenant, token string) error {
 	app := newApp(tenant)
 	app.Name, app.Admin, app.Scopes.V = "bootstrap", true, access.AllScopes
-	if err := apps.plan(s.DB, true, app, app).Store(ctx, s.Hub, change.Operator); err != nil {
+	if err := planRow(s.DB, apps, true, app, app).Store(ctx, s.Hub, change.Operator); err != nil {
 		return err
 	}
-	return s.DB.CreateToken(ctx, db.Token{
+	return s.DB.Create(ctx, db.Token{
 		ID: db.NewID(), TenantID: tenant.ID, PrincipalID: app.ID, Name: app.Name,
 		Hash: access.HashOf(token), Scopes: app.Scopes, CreatedAt: db.Now(),
 	})

@@ -29,7 +29,7 @@ type RoleSpec struct {
 }
 
 var roles = table[db.Role, Role]{
-	view: roleOf, create: (*db.DB).CreateRole, update: (*db.DB).UpdateRole,
+	view: roleOf,
 	entry: func(r db.Role) change.Entry {
 		return change.Entry{TenantID: r.TenantID, Action: "role", Object: r.Name}
 	},
@@ -83,7 +83,7 @@ func (s *Service) PlanRole(
 	default:
 		err = s.warnOfLostPermissions(ctx, p, before, row)
 	}
-	return roles.plan(s.DB, name == "", before, row), err
+	return planRow(s.DB, roles, name == "", before, row), err
 }
 
 // FindRole finds a built-in or a custom role.

@@ -33,28 +33,36 @@ func New(who *access.Service) *Service {
 	}
 }
 
-// A table says how one kind of row is shown, audited and stored.
+// A table says how one kind of row is shown and audited.
 type table[Row, View any] struct {
 	view func(Row) View
 	// entry says where a row is and what it is called. Its Action lacks the verb.
-	entry          func(Row) change.Entry
-	create, update func(*db.DB, context.Context, Row) error
+	entry func(Row) change.Entry
 	// taken refuses a row that has what is unique to another.
 	taken func(Row) error
 }
 
-// plan stores a row that has passed its checks.
-func (t table[Row, View]) plan(store *db.DB, isNew bool, before, after Row) change.Plan[View] {
-	plan, write := change.Plan[View]{Result: t.view(after), Entry: t.entry(after)}, t.create
+// outcome is the plan for a row that has passed its checks, less its Write.
+func (t table[Row, View]) outcome(isNew bool, before, after Row) change.Plan[View] {
+	plan := change.Plan[View]{Result: t.view(after), Entry: t.entry(after)}
 	if plan.Entry.After = plan.Result; isNew {
 		plan.Entry.Action += ".create"
 	} else {
 		plan.Entry.Action += ".update"
-		plan.Entry.Before, write = t.view(before), t.update
+		plan.Entry.Before = t.view(before)
 		plan.Unchanged = reflect.DeepEqual(plan.Entry.Before, plan.Entry.After)
 	}
+	return plan
+}
+
+// planRow stores a row that has passed its checks.
+func planRow[Row db.Row, View any](store *db.DB, t table[Row, View], isNew bool, before, after Row) change.Plan[View] {
+	plan, write := t.outcome(isNew, before, after), store.Update
+	if isNew {
+		write = store.Create
+	}
 	plan.Write = func(ctx context.Context) error {
-		if err := write(store, ctx, after); !errors.Is(err, db.ErrConflict) {
+		if err := write(ctx, after); !errors.Is(err, db.ErrConflict) {
 			return err
 		}
 		return t.taken(after)

@@ -67,7 +67,7 @@ func (s *Service) namesake(ctx context.Context, row db.Principal) (db.Principal,
 func planPrincipal[View any](
 	ctx context.Context, s *Service, kind table[db.Principal, View], before, after db.Principal,
 ) (change.Plan[View], error) {
-	plan, err := kind.plan(s.DB, before.Name == "", before, after), s.checkStanding(ctx, before, after)
+	plan, err := planRow(s.DB, kind, before.Name == "", before, after), s.checkStanding(ctx, before, after)
 	if err == nil && after.Name != before.Name {
 		_, err = s.namesake(ctx, after)
 		err = kind.checkFree(after, true, err)

@@ -18,7 +18,7 @@ type TenantSpec struct {
 }
 
 var tenants = table[access.Tenant, access.Tenant]{
-	view: itself[access.Tenant], create: (*db.DB).CreateTenant, update: (*db.DB).UpdateTenant,
+	view:  itself[access.Tenant],
 	entry: func(t access.Tenant) change.Entry { return change.Entry{Action: "tenant", Object: t.Name} },
 	taken: func(t access.Tenant) error { return input.Taken("name", "a tenant", t.Name) },
 }
@@ -46,7 +46,7 @@ func (s *Service) planTenant(
 	if row.Name = spec.Name; err == nil && name != "" && row.Name != before.Name {
 		err = s.warnOfTenantRename(ctx, p, before)
 	}
-	return tenants.plan(s.DB, name == "", before, row), err
+	return planRow(s.DB, tenants, name == "", before, row), err
 }
 
 // FindTenant finds a tenant by name.

@@ -98,7 +98,7 @@ func (s *Service) StoreToken(ctx context.Context, row db.OwnedToken) (Token, err
 		return Token{}, err
 	}
 	token.Secret = secret
-	return token, s.DB.CreateToken(ctx, row.Token)
+	return token, s.DB.Create(ctx, row.Token)
 }
 
 // AuditNewToken records a token without its secret.

@@ -35,7 +35,7 @@ type User struct {
 func (u User) SingleSignOnOnly() bool { return u.Issuer != "" && u.Password == "" }
 
 var users = table[db.Principal, User]{
-	view: UserOf, create: (*db.DB).CreatePrincipal, update: (*db.DB).UpdatePrincipal,
+	view:  UserOf,
 	entry: func(row db.Principal) change.Entry { return change.Entry{Action: "user", Object: row.Name} },
 	taken: func(row db.Principal) error { return input.Taken("username", "a user", row.Name) },
 }

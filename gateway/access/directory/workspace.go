@@ -27,7 +27,7 @@ func (s *Service) planWorkspace(ctx context.Context, user db.Principal) (change.
 	if err = s.checkFolderName(ctx, folder); fault.Is(err, fault.Conflict) {
 		folder.Name, err = folder.Name+" "+folder.Key[:8], nil
 	}
-	return folders.plan(s.DB, true, folder, folder).Then(func(ctx context.Context) error {
+	return planRow(s.DB, folders, true, folder, folder).Then(func(ctx context.Context) error {
 		return s.DB.SetMember(ctx, folder.ID, user.ID, access.RoleWorkspaceAdministrator)
 	}), err
 }
@@ -67,7 +67,7 @@ func (s *Service) EnsureSharedFolder(ctx context.Context, actor change.Actor) er
 		return err
 	}
 	folder := access.Folder{ID: db.NewID(), TenantID: tenant.ID, Key: db.NewID(), Name: "Shared", CreatedAt: db.Now()}
-	return folders.plan(s.DB, true, folder, folder).Store(ctx, s.Hub, actor)
+	return planRow(s.DB, folders, true, folder, folder).Store(ctx, s.Hub, actor)
 }
 
 // retireWorkspace removes the workspace of a deleted user. One that holds

@@ -106,9 +106,9 @@ func (v *Provider) storeGroup(ctx context.Context, before db.SCIMGroup, group Gr
 		return row, err
 	}
 	if row.FoldedName = input.Fold(row.Name); before.Name == "" {
-		err = v.db.CreateSCIMGroup(ctx, row)
+		err = v.db.Create(ctx, row)
 	} else {
-		err = v.db.UpdateSCIMGroup(ctx, row)
+		err = v.db.Update(ctx, row)
 	}
 	if errors.Is(err, db.ErrConflict) {
 		return row, input.Taken("displayName", "a group", row.Name)

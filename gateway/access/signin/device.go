@@ -127,7 +127,7 @@ func (s *Service) ApproveDevice(ctx context.Context, request DeviceRequest) erro
 			return err
 		}
 		details := db.CodeDetails{TenantID: request.User.Tenant.ID, Scopes: request.Scopes}
-		return s.DB.CreateCode(ctx, db.Code{
+		return s.DB.Create(ctx, db.Code{
 			Hash: request.hash, Purpose: purposeDevice, UserID: db.Ref(request.User.ID),
 			Details: db.JSON[db.CodeDetails]{V: details}, ExpiresAt: db.At(time.Now().Add(commandLineCodeLife)),
 		})

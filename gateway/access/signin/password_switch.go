@@ -74,7 +74,7 @@ func (s *Service) allowRescue(ctx context.Context, userID, passwordHash string) 
 	if off, err := s.Access.PasswordsOff(ctx); !off {
 		return err
 	}
-	return s.DB.CreateCode(ctx, db.Code{
+	return s.DB.Create(ctx, db.Code{
 		Hash: rescueOf(passwordHash), Purpose: purposeRescue, UserID: db.Ref(userID),
 		ExpiresAt: db.At(time.Now().Add(RescueLifetime)),
 	})

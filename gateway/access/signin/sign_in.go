@@ -87,7 +87,7 @@ func (s *Service) startSignIn(ctx context.Context, user db.Principal, method str
 		if err := s.DB.HoldPrincipal(ctx, user); err != nil {
 			return db.WhenAbsent(err, access.ErrSignedOut)
 		}
-		if err := s.DB.CreateSignIn(ctx, signIn); err != nil {
+		if err := s.DB.Create(ctx, signIn); err != nil {
 			return err
 		}
 		return s.Hub.Audit(ctx, access.ActorOf(user),

@@ -111,7 +111,7 @@ func (s *Service) storeTemporaryToken(
 func (s *Service) newCode(ctx context.Context, code db.Code, lifetime time.Duration) (string, error) {
 	secret := access.NewSecret("")
 	code.Hash, code.ExpiresAt = access.HashOf(secret), db.At(time.Now().Add(lifetime))
-	return secret, s.DB.CreateCode(ctx, code)
+	return secret, s.DB.Create(ctx, code)
 }
 
 // spendCode uses up a code, and returns its user.

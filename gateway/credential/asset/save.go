@@ -53,13 +53,13 @@ func (s *Service) PlanAsset(
 	if err != nil {
 		return plan, err
 	}
-	old, write := Stored{Asset: db.Asset{ID: db.NewID(), FolderID: folder.ID, CreatedAt: db.Now()}}, s.DB.CreateAsset
+	old, write := Stored{Asset: db.Asset{ID: db.NewID(), FolderID: folder.ID, CreatedAt: db.Now()}}, s.DB.Create
 	plan.Entry = entry(folder, "asset.create", "", nil, nil)
 	if id != "" {
 		if _, old, err = s.find(ctx, p, folder.Key, id, access.AssetsEdit); err != nil {
 			return plan, err
 		}
-		write, plan.Entry.Action, plan.Entry.Before = s.DB.UpdateAsset, "asset.update", old.audited()
+		write, plan.Entry.Action, plan.Entry.Before = s.DB.Update, "asset.update", old.audited()
 	}
 	draft := Draft{Spec: old.audited().Spec}
 	if err := edit(&draft); err != nil {

@@ -123,5 +123,5 @@ func (s *Service) Bind(ctx context.Context, agentID string, choice Choice) error
 	if !changed {
 		return nil
 	}
-	return s.store(ctx, &asset, s.DB.UpdateAsset)
+	return s.store(ctx, &asset, s.DB.Update)
 }

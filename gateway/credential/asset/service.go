@@ -76,7 +76,7 @@ func (s *Service) unseal(row db.Asset) (Stored, error) {
 	return asset, err
 }
 
-func (s *Service) store(ctx context.Context, asset *Stored, write func(context.Context, db.Asset) error) (err error) {
+func (s *Service) store(ctx context.Context, asset *Stored, write func(context.Context, db.Row) error) (err error) {
 	if asset.Binding.V, err = json.Marshal(asset.binding); err != nil {
 		return err
 	}

@@ -90,5 +90,5 @@ func (s *Service) bindToPresentUses(ctx context.Context, row db.Asset, enteredBy
 	if asset.secret() {
 		asset.binding.EnteredBy = enteredBy
 	}
-	return s.store(ctx, &asset, s.DB.UpdateAsset)
+	return s.store(ctx, &asset, s.DB.Update)
 }
