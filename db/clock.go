@@ -55,3 +55,13 @@ func (d *DB) pruneCounting(ctx context.Context, query string, args ...any) (int6
 	}
 	return d.affect(ctx, query, args...)
 }
+
+// pruneInBatches is prune for a statement whose last parameter is its limit. It repeats it until all are gone.
+func (d *DB) pruneInBatches(ctx context.Context, size int64, query string, args ...any) error {
+	args = append(args, size)
+	for {
+		if deleted, err := d.pruneCounting(ctx, query, args...); err != nil || deleted < size {
+			return err
+		}
+	}
+}

@@ -124,10 +124,10 @@ func (d *DB) TrimDeliveries(ctx context.Context, subject string, keep int) error
 			ORDER BY created_at DESC LIMIT 1 OFFSET $2)`, subject, keep)
 }
 
-// DeleteOldDeliveries removes up to limit that ended before the given time, and counts them.
-func (d *DB) DeleteOldDeliveries(ctx context.Context, before Time, limit int) (int64, error) {
-	return d.pruneCounting(WithoutSync(ctx), `DELETE FROM deliveries WHERE id IN
-		(SELECT id FROM deliveries WHERE state <> 'pending' AND updated_at < $1 LIMIT $2)`, before, limit)
+// DeleteOldDeliveries removes those that ended before the given time.
+func (d *DB) DeleteOldDeliveries(ctx context.Context, before Time, batch int64) error {
+	return d.pruneInBatches(WithoutSync(ctx), batch, `DELETE FROM deliveries WHERE id IN
+		(SELECT id FROM deliveries WHERE state <> 'pending' AND updated_at < $1 LIMIT $2)`, before)
 }
 
 // DeleteDeliveriesAbout removes a subject's, pending or not. An emptied queue goes at its next turn.

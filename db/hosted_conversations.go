@@ -217,8 +217,8 @@ func (d *DB) RenewLease(ctx context.Context, conversationID string, turn int, un
 		conversationID, turn, until)
 }
 
-// DeleteIdleConversations removes up to limit that nothing has touched since before, and counts them.
-func (d *DB) DeleteIdleConversations(ctx context.Context, before Time, limit int) (int64, error) {
-	return d.pruneCounting(ctx, `DELETE FROM conversations WHERE updated_at < $1 AND id IN
-		(SELECT id FROM conversations WHERE updated_at < $1 AND lease_until < $1 LIMIT $2)`, before, limit)
+// DeleteIdleConversations removes those that nothing has touched since before.
+func (d *DB) DeleteIdleConversations(ctx context.Context, before Time, batch int64) error {
+	return d.pruneInBatches(ctx, batch, `DELETE FROM conversations WHERE updated_at < $1 AND id IN
+		(SELECT id FROM conversations WHERE updated_at < $1 AND lease_until < $1 LIMIT $2)`, before)
 }

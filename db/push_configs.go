@@ -96,11 +96,11 @@ func (d *DB) DeletePushConfig(ctx context.Context, id string) error {
 	return d.exec(ctx, `DELETE FROM push_configs WHERE id = $1`, id)
 }
 
-// DeleteOldPushConfigs removes up to limit that have had no news: since ended if their work is
-// over, and otherwise since idle. It counts them.
-func (d *DB) DeleteOldPushConfigs(ctx context.Context, ended, idle Time, limit int) (int64, error) {
-	return d.pruneCounting(WithoutSync(ctx), `DELETE FROM push_configs WHERE id IN (SELECT id FROM push_configs
-		WHERE changed_at < $1 AND (due_at = 0 OR changed_at < $2 AND stirred_at < $2) LIMIT $3)`, ended, idle, limit)
+// DeleteOldPushConfigs removes those that have had no news: since ended if their work is
+// over, and otherwise since idle.
+func (d *DB) DeleteOldPushConfigs(ctx context.Context, ended, idle Time, batch int64) error {
+	return d.pruneInBatches(WithoutSync(ctx), batch, `DELETE FROM push_configs WHERE id IN (SELECT id FROM push_configs
+		WHERE changed_at < $1 AND (due_at = 0 OR changed_at < $2 AND stirred_at < $2) LIMIT $3)`, ended, idle)
 }
 
 // DuePushConfig is a configuration that needs work.

@@ -30,8 +30,7 @@ func TestPushConfigsArePrunedOnceEndedOrLongIdle(t *testing.T) {
 				PushProgress: db.PushProgress{ChangedAt: c.changed},
 			}))
 		}
-		_, err := d.DeleteOldPushConfigs(ctx, ago(7), ago(30), 10)
-		must(t, err)
+		must(t, d.DeleteOldPushConfigs(ctx, ago(7), ago(30), 1))
 		for id, c := range cases {
 			if _, err := d.FindPushConfig(ctx, id); errors.Is(err, db.ErrNotFound) != c.pruned {
 				t.Errorf("%s: got %v, want it pruned: %t", id, err, c.pruned)

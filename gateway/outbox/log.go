@@ -53,12 +53,7 @@ func describe(row db.Delivery) Delivery {
 }
 
 func (s *Service) pruneLog(ctx context.Context) error {
-	for {
-		deleted, err := s.db.DeleteOldDeliveries(ctx, db.At(time.Now().Add(-logRetention)), pruneBatch)
-		if err != nil || deleted < pruneBatch {
-			return err
-		}
-	}
+	return s.db.DeleteOldDeliveries(ctx, db.At(time.Now().Add(-logRetention)), pruneBatch)
 }
 
 func storable(text string) string {

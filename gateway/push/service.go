@@ -73,12 +73,8 @@ func (s *Service) Deliveries(ctx context.Context, id string) ([]outbox.Delivery,
 }
 
 func (s *Service) prune(ctx context.Context) error {
-	for now := time.Now(); ; {
-		deleted, err := s.db.DeleteOldPushConfigs(ctx, db.At(now.Add(-keepEnded)), db.At(now.Add(-keepIdle)), pruneBatch)
-		if err != nil || deleted < pruneBatch {
-			return err
-		}
-	}
+	now := time.Now()
+	return s.db.DeleteOldPushConfigs(ctx, db.At(now.Add(-keepEnded)), db.At(now.Add(-keepIdle)), pruneBatch)
 }
 
 // Why a configuration stops for good.

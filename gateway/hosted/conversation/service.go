@@ -80,12 +80,7 @@ func (s *Service) Run(ctx context.Context) error {
 }
 
 func (s *Service) expire(ctx context.Context) error {
-	for {
-		deleted, err := s.DB.DeleteIdleConversations(ctx, db.At(time.Now().Add(-s.ConversationTTL)), expiryBatch)
-		if err != nil || deleted < expiryBatch {
-			return err
-		}
-	}
+	return s.DB.DeleteIdleConversations(ctx, db.At(time.Now().Add(-s.ConversationTTL)), expiryBatch)
 }
 
 // Drain lets running turns finish until ctx ends, and then reports the rest as cut off.
