@@ -185,9 +185,10 @@ func reasonIf(holds bool, reason string) string {
 // pruneFolders takes something that stays in each folder, by the folder's name.
 func (r *planner) pruneFolders(ctx context.Context, kept map[string]*Step) {
 	for _, folder := range r.unlistedFolders() {
-		personal, err := r.DB.CountPersonalConnections(ctx, folder.ID)
+		set, err := dependents.Of(ctx, r.DB, db.Used{Kind: db.KindFolder, ID: folder.ID})
+		personal := r.ok(err) && set.Has(db.KindPersonalConnection)
 		step := Step{Kind: kindFolder, Name: folder.Name}
-		if step.Note = reasonIf(r.ok(err) && personal > 0, "it holds personal connections"); kept[step.Name] != nil {
+		if step.Note = reasonIf(personal, "it holds personal connections"); kept[step.Name] != nil {
 			step.Note = fmt.Sprintf("it holds the %s %q", kept[step.Name].Kind, kept[step.Name].Name)
 		}
 		step.Note = cmp.Or(reasonIf(!r.p.Admin, "only an administrator of the installation deletes a folder"), step.Note)
