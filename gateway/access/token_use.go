@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"portico/db"
+	"portico/gateway/wait"
 )
 
 const (
@@ -50,13 +51,8 @@ func (l *useLog) note(use *tokenUse, now time.Time) {
 type useStore func(context.Context, []db.Token) error
 
 func (l *useLog) run(ctx context.Context, store useStore) {
-	ticker := time.NewTicker(useFlushEvery)
-	defer ticker.Stop()
-	for ctx.Err() == nil {
-		select {
-		case <-ticker.C:
-		case <-ctx.Done():
-		}
+	for ticks := time.Tick(useFlushEvery); ctx.Err() == nil; {
+		wait.For(ctx, ticks)
 		l.flush(context.WithoutCancel(ctx), store)
 	}
 }

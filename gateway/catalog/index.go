@@ -10,6 +10,7 @@ import (
 
 	"portico/db"
 	"portico/gateway/catalog/catalogid"
+	"portico/gateway/wait"
 )
 
 // refreshPause keeps a burst of changes from refreshing the indexes after each one.
@@ -79,13 +80,8 @@ func (s *Service) Run(ctx context.Context) error {
 		if err := s.refresh(ctx); err != nil && ctx.Err() == nil {
 			slog.Warn("The catalogue could not be refreshed", "error", err)
 		}
-		select {
-		case <-changed:
-		case <-ctx.Done():
-		}
-		select {
-		case <-time.After(refreshPause):
-		case <-ctx.Done():
+		wait.For(ctx, changed)
+		if !wait.Sleep(ctx, refreshPause) {
 			return nil
 		}
 	}

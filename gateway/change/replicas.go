@@ -12,6 +12,7 @@ import (
 
 	"portico/db"
 	"portico/gateway/fault"
+	"portico/gateway/wait"
 )
 
 const (
@@ -141,14 +142,7 @@ func (h *Hub) deliver(message string) {
 // schedule is in the database, so restarts neither repeat nor starve it. A
 // failure is logged, and the job runs again at its next turn.
 func (h *Hub) Every(ctx context.Context, name string, interval time.Duration, job func(context.Context) error) {
-	ticker := time.NewTicker(min(interval/4, time.Minute))
-	defer ticker.Stop()
-	for {
-		select {
-		case <-ticker.C:
-		case <-ctx.Done():
-			return
-		}
+	for ticks := time.Tick(min(interval/4, time.Minute)); wait.For(ctx, ticks); {
 		claimed, err := h.db.ClaimJob(ctx, name, interval)
 		if claimed && err == nil {
 			err = job(db.WithStatementTimeout(ctx, db.JobStatement))

@@ -16,6 +16,7 @@ import (
 	"portico/gateway/agent"
 	"portico/gateway/fault"
 	"portico/gateway/pipeline"
+	"portico/gateway/wait"
 	"portico/gateway/wire"
 )
 
@@ -125,10 +126,8 @@ func (x exchange) call(ctx context.Context, request encoded) (problem error) {
 func (x exchange) follow(ctx context.Context, dialect wire.Dialect) error {
 	x.caller.FollowUp = true
 	for pause := firstPoll; x.answer.underWay; pause = min(2*pause, slowestPoll) {
-		select {
-		case <-ctx.Done():
+		if !wait.Sleep(ctx, pause) {
 			return ctx.Err()
-		case <-time.After(pause):
 		}
 		request, err := Input{Action: Check, Dialect: dialect, Conversation: x.answer.progress.Conversation}.encode()
 		if err == nil {

@@ -9,6 +9,7 @@ import (
 
 	"portico/db"
 	"portico/gateway/task/ledger"
+	"portico/gateway/wait"
 )
 
 const (
@@ -81,12 +82,7 @@ func leaseEnd() db.Time { return db.At(time.Now().Add(leaseTime)) }
 
 // keepLease renews a lease until ctx ends, or it has passed to another.
 func (s *Service) keepLease(ctx context.Context, id, lease string, lost func()) {
-	for ticks := time.Tick(renewEvery); ; {
-		select {
-		case <-ticks:
-		case <-ctx.Done():
-			return
-		}
+	for ticks := time.Tick(renewEvery); wait.For(ctx, ticks); {
 		if errors.Is(s.db.RenewPushLease(ctx, id, lease, leaseEnd()), db.ErrNotFound) {
 			lost()
 		}

@@ -19,6 +19,7 @@ import (
 	"portico/gateway/fault"
 	"portico/gateway/input"
 	"portico/gateway/relay/tunnel"
+	"portico/gateway/wait"
 )
 
 const (
@@ -134,10 +135,7 @@ func (c *Client) stayConnected(ctx, serving context.Context) error {
 		} else {
 			slog.Warn("Not connected to Portico", "error", err, "retryIn", delay.Round(time.Millisecond))
 		}
-		select {
-		case <-ctx.Done():
-		case <-time.After(delay):
-		}
+		wait.Sleep(ctx, delay)
 	}
 	return nil //nolint:nilerr // the link ended because the client was told to stop
 }

@@ -2,11 +2,11 @@ package relay
 
 import (
 	"context"
-	"time"
 
 	"portico/db"
 	"portico/gateway/fault"
 	"portico/gateway/status"
+	"portico/gateway/wait"
 )
 
 // neverConnected has no "since".
@@ -46,10 +46,8 @@ func (s *Service) watchPresence(ctx context.Context) {
 		for id := range ids {
 			s.checkPresence(ctx, id)
 		}
-		select {
-		case <-ctx.Done():
+		if !wait.Sleep(ctx, advertiseEvery) {
 			return
-		case <-time.After(advertiseEvery):
 		}
 	}
 }

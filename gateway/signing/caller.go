@@ -17,6 +17,7 @@ import (
 	"portico/gateway/access"
 	"portico/gateway/catalog/catalogid"
 	"portico/gateway/input"
+	"portico/gateway/wait"
 )
 
 // CallerHeader carries a caller's token to an agent.
@@ -172,14 +173,7 @@ func (s *Service) actor(ctx context.Context, key tokenKey) (*actor, error) {
 }
 
 func (s *Service) sweepTokens(ctx context.Context) {
-	ticker := time.NewTicker(time.Minute)
-	defer ticker.Stop()
-	for {
-		select {
-		case <-ctx.Done():
-			return
-		case <-ticker.C:
-		}
+	for ticks := time.Tick(time.Minute); wait.For(ctx, ticks); {
 		for key, held := range s.tokens.Range {
 			if held.(*minted).stale() {
 				s.tokens.CompareAndDelete(key, held)

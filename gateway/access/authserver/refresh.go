@@ -13,6 +13,7 @@ import (
 	"portico/gateway/access"
 	"portico/gateway/access/signin"
 	"portico/gateway/fault"
+	"portico/gateway/wait"
 )
 
 const (
@@ -77,9 +78,7 @@ func (s *Service) Refresh(ctx context.Context, from Credentials, secret string, 
 	if err := s.checkResource(resources, client.Resource); err != nil {
 		return Tokens{}, err
 	}
-	select {
-	case <-time.After(refreshOverlap):
-	case <-ctx.Done():
+	if !wait.Sleep(ctx, refreshOverlap) {
 		return Tokens{}, fault.New(fault.Overloaded, "The refresh was cut off, and its token is still good. Try again.")
 	}
 	tokens, err := s.rotate(ctx, client.ConnectedClient, token)

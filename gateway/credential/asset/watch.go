@@ -10,14 +10,13 @@ import (
 	"portico/gateway/credential/store"
 	"portico/gateway/each"
 	"portico/gateway/status"
+	"portico/gateway/wait"
 )
 
 // Run keeps the values of assets with a source fresh until ctx ends, so that
 // calls do not wait for a store, and an outage is noticed before a call needs it.
 func (s *Service) Run(ctx context.Context) error {
-	ticker := time.NewTicker(min(s.Feeds.Refresh, time.Second))
-	defer ticker.Stop()
-	for {
+	for ticks := time.Tick(min(s.Feeds.Refresh, time.Second)); ; {
 		// While the database is away, calls refresh the values that they use.
 		if assets, err := s.sourced.Get(ctx, struct{}{}); err == nil {
 			for _, a := range assets {
@@ -26,10 +25,8 @@ func (s *Service) Run(ctx context.Context) error {
 			}
 			s.Feeds.Sweep()
 		}
-		select {
-		case <-ctx.Done():
+		if !wait.For(ctx, ticks) {
 			return nil
-		case <-ticker.C:
 		}
 	}
 }

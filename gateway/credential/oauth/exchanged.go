@@ -9,6 +9,7 @@ import (
 
 	"portico/gateway/credential/secret"
 	"portico/gateway/fault"
+	"portico/gateway/wait"
 )
 
 const (
@@ -53,9 +54,7 @@ func (x *Exchanged) Proof(ctx context.Context, source *Source, subject Subject) 
 	if entry == nil || entry.spent(now) {
 		entry = x.begin(ctx, key, source, subject, now)
 	}
-	select {
-	case <-entry.done:
-	case <-ctx.Done():
+	if !wait.For(ctx, entry.done) {
 		return nil, fault.New(fault.CredentialUnavailable,
 			"The request ended while Portico was waiting for a token. Try again.").Because(ctx.Err())
 	}

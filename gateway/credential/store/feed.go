@@ -8,6 +8,7 @@ import (
 
 	"portico/gateway/fault"
 	"portico/gateway/status"
+	"portico/gateway/wait"
 )
 
 const (
@@ -118,9 +119,7 @@ func (f *Feed) await(ctx context.Context, known *reading) *reading {
 	ctx, cancel := context.WithTimeout(ctx, readGap+readTimeout+time.Second)
 	defer cancel()
 	if done := f.start(known); done != nil {
-		select {
-		case <-done:
-		case <-ctx.Done():
+		if !wait.For(ctx, done) {
 			late := *known
 			late.err = fault.New(Outage, "The store did not answer in time.")
 			return &late

@@ -3,6 +3,8 @@ package tunnel
 import (
 	"context"
 	"sync"
+
+	"portico/gateway/wait"
 )
 
 // AnnounceDrain tells the far end, whether it asks or serves, that this one will stop soon.
@@ -71,8 +73,5 @@ func (g *Gate) Shut(ctx context.Context) {
 	g.emptied = emptied
 	g.shutIfEmpty()
 	g.mu.Unlock()
-	select {
-	case <-emptied:
-	case <-ctx.Done():
-	}
+	wait.For(ctx, emptied)
 }

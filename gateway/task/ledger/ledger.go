@@ -16,6 +16,7 @@ import (
 
 	"portico/db"
 	"portico/gateway/change"
+	"portico/gateway/wait"
 )
 
 const (
@@ -140,15 +141,11 @@ func (l *Ledger) Run(ctx context.Context) error {
 }
 
 func (l *Ledger) repeat(ctx context.Context, interval time.Duration, chore func(context.Context) error) {
-	ticker := time.NewTicker(interval)
-	defer ticker.Stop()
-	for {
+	for ticks := time.Tick(interval); ; {
 		if err := chore(ctx); ctx.Err() == nil {
 			l.warn(err)
 		}
-		select {
-		case <-ticker.C:
-		case <-ctx.Done():
+		if !wait.For(ctx, ticks) {
 			return
 		}
 	}
