@@ -72,13 +72,7 @@ func (h *Hub) unconfirmedFor(now time.Time) time.Duration {
 
 // Run follows the changes that other processes make, until ctx ends.
 func (h *Hub) Run(ctx context.Context) error {
-	announced := make(chan struct{}, 1)
-	h.Subscribe(revisionTopic, func(string) {
-		select {
-		case announced <- struct{}{}:
-		default:
-		}
-	})
+	announced := h.NewBell(revisionTopic)
 	var background sync.WaitGroup
 	defer background.Wait()
 	background.Go(func() { h.Every(ctx, "check the clock", db.CheckClockEvery, h.db.CheckClock) })
@@ -92,7 +86,7 @@ func (h *Hub) Run(ctx context.Context) error {
 		h.confirm(ctx)
 		select {
 		case <-ticker.C:
-		case <-announced:
+		case <-announced.Rung():
 		case <-ctx.Done():
 			return nil
 		}

@@ -24,17 +24,19 @@ var ErrFull = fault.New(fault.Overloaded, "%d deliveries are waiting for this re
 
 // Service stores deliveries and sends them.
 type Service struct {
-	db     *db.DB
-	hub    *change.Hub
-	egress *egress.Service
-	kinds  map[string]prepare
-	wake   chan struct{}
+	db      *db.DB
+	hub     *change.Hub
+	egress  *egress.Service
+	kinds   map[string]prepare
+	senders *Workers
 }
 
 // New returns an outbox. Register every kind before Run.
 func New(store *db.DB, hub *change.Hub, out *egress.Service) *Service {
-	s := &Service{db: store, hub: hub, egress: out, kinds: map[string]prepare{}, wake: make(chan struct{}, 1)}
-	hub.Subscribe(wakeTopic, func(string) { s.rouse() })
+	s := &Service{db: store, hub: hub, egress: out, kinds: map[string]prepare{}}
+	s.senders = &Workers{
+		Bell: hub.NewBell(wakeTopic), IdleCheck: idleCheck, Stalled: "Deliveries wait for the database",
+	}
 	return s
 }
 
@@ -101,7 +103,7 @@ func (k Kind[P]) Enqueue(ctx context.Context, to Envelope, payload P) error {
 		} else if !queued {
 			return ErrFull
 		}
-		return k.outbox.announce(ctx)
+		return k.outbox.senders.Bell.RingAll(ctx)
 	})
 }
 
@@ -126,7 +128,7 @@ func (k Kind[P]) Hurry(ctx context.Context, queue string) error {
 	if err := k.outbox.db.HurryQueue(ctx, k.key(queue)); err != nil || db.Drafting(ctx) {
 		return err
 	}
-	return k.outbox.announce(ctx)
+	return k.outbox.senders.Bell.RingAll(ctx)
 }
 
 // Forget deletes a subject's deliveries, pending or logged.
@@ -145,17 +147,4 @@ func (k Kind[P]) newRow(to Envelope, payload P) (row db.Delivery, err error) {
 	}
 	row.Sealed, err = k.outbox.db.Seal(db.DeliveriesTable, row.ID, payload)
 	return row, err
-}
-
-// announce wakes every replica once ctx's transaction commits.
-func (s *Service) announce(ctx context.Context) error {
-	db.AfterCommit(ctx, s.rouse)
-	return s.hub.Publish(ctx, wakeTopic, "")
-}
-
-func (s *Service) rouse() {
-	select {
-	case s.wake <- struct{}{}:
-	default:
-	}
 }

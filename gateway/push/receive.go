@@ -163,7 +163,7 @@ func (s *Service) store(ctx context.Context, c config, body []byte, due db.Time)
 		if err := s.db.AddPushEvent(ctx, row, maxBacklog, due); err != nil || due.IsZero() {
 			return db.WhenAbsent(err, errTooMany)
 		}
-		return s.announce(ctx)
+		return s.turns.Bell.RingAll(ctx)
 	})
 }
 

@@ -3,7 +3,6 @@ package push
 import (
 	"context"
 	"errors"
-	"log/slog"
 	"sync"
 	"time"
 
@@ -15,8 +14,7 @@ import (
 const (
 	// leaseTime is how long a configuration waits after the replica that worked on it was killed.
 	leaseTime, renewEvery = 10 * time.Second, 3 * time.Second
-	// idleCheck bounds the delay when another replica's announcement is lost.
-	idleCheck = 10 * time.Second
+	idleCheck             = 10 * time.Second
 	// An agent that hangs takes up no more than turnsPerAgent of maxTurns.
 	maxTurns, turnsPerAgent = 128, 16
 	maxStirred              = 50_000
@@ -24,58 +22,34 @@ const (
 
 // Run gives each configuration that is due a turn, until ctx ends.
 func (s *Service) Run(ctx context.Context) error {
-	turns := &turns{byAgent: map[string]int{}}
-	defer turns.Wait()
-	turns.Go(func() { s.deps.Hub.Every(ctx, "prune push configurations", time.Hour, s.prune) })
-	for failing := false; ; {
-		wait, err := s.dispatch(ctx, turns)
-		if err != nil {
-			if wait = time.Second; !failing && ctx.Err() == nil {
-				slog.Warn("Push notifications wait for the database", "error", err)
-			}
-		}
-		failing = err != nil
-		select {
-		case <-s.wake:
-		case <-time.After(wait):
-		case <-ctx.Done():
-			return nil
-		}
-	}
+	s.turns.Go(func() { s.deps.Hub.Every(ctx, "prune push configurations", time.Hour, s.prune) })
+	s.turns.Run(ctx, s.dispatch)
+	return nil
 }
 
-// dispatch starts the turns that there is room for, and says when to look again.
-func (s *Service) dispatch(ctx context.Context, turns *turns) (time.Duration, error) {
+// dispatch starts the turns that there is room for, and says when the next is due.
+func (s *Service) dispatch(ctx context.Context) (next db.Time, _ error) {
 	if err := s.flushStirred(ctx); err != nil {
-		return 0, err
+		return next, err
 	}
 	now := db.Now()
 	due, err := s.db.ListDuePushConfigs(ctx, now, turnsPerAgent, maxTurns)
 	if err != nil {
-		return 0, err
+		return next, err
 	}
 	for _, listed := range due {
-		if !turns.hasRoom(listed.AgentID) {
+		if !s.hasRoom(listed.AgentID) {
 			continue
 		}
 		lease := db.NewID()
 		if err := s.db.LeasePushConfig(ctx, listed, lease, leaseEnd()); errors.Is(err, db.ErrNotFound) {
 			continue
 		} else if err != nil {
-			return 0, err
+			return next, err
 		}
-		turns.count(listed.AgentID, 1)
-		turns.Go(func() {
-			defer s.rouse()
-			defer turns.count(listed.AgentID, -1)
-			s.takeTurn(ctx, listed.ID, lease)
-		})
+		s.turns.Start(listed.AgentID, func() { s.takeTurn(ctx, listed.ID, lease) })
 	}
-	next, err := s.db.NextPushTime(ctx, now)
-	if next.IsZero() {
-		return idleCheck, err
-	}
-	return min(time.Until(next.Time), idleCheck), err
+	return s.db.NextPushTime(ctx, now)
 }
 
 func leaseEnd() db.Time { return db.At(time.Now().Add(leaseTime)) }
@@ -89,27 +63,9 @@ func (s *Service) keepLease(ctx context.Context, id, lease string, lost func()) 
 	}
 }
 
-// turns counts those that run on this replica.
-type turns struct {
-	sync.WaitGroup
-	mu      sync.Mutex
-	byAgent map[string]int
-	total   int
-}
-
-func (t *turns) hasRoom(agentID string) bool {
-	t.mu.Lock()
-	defer t.mu.Unlock()
-	return t.total < maxTurns && t.byAgent[agentID] < turnsPerAgent
-}
-
-func (t *turns) count(agentID string, change int) {
-	t.mu.Lock()
-	defer t.mu.Unlock()
-	t.total += change
-	if t.byAgent[agentID] += change; t.byAgent[agentID] == 0 {
-		delete(t.byAgent, agentID)
-	}
+func (s *Service) hasRoom(agentID string) bool {
+	its, total := s.turns.Busy(agentID)
+	return total < maxTurns && its < turnsPerAgent
 }
 
 // stirred holds the tasks that calls have changed, so that no call waits for a query.
@@ -128,7 +84,7 @@ func (s *Service) stirLater(agentID, taskID string) {
 	if len(s.stirred.tasks) < maxStirred {
 		s.stirred.tasks[ledger.Ref{AgentID: agentID, TaskID: taskID}] = true
 	}
-	s.rouse()
+	s.turns.Bell.Ring()
 }
 
 func (s *Service) flushStirred(ctx context.Context) error {
@@ -150,6 +106,6 @@ func (s *Service) stir(ctx context.Context, agentID, taskID string) error {
 		if woken, err := s.db.StirPushConfigs(ctx, agentID, taskID); woken == 0 || err != nil {
 			return err
 		}
-		return s.announce(ctx)
+		return s.turns.Bell.RingAll(ctx)
 	})
 }

@@ -54,16 +54,18 @@ type Service struct {
 	deps       Deps
 	db         *db.DB
 	deliveries outbox.Kind[parcel]
-	wake       chan struct{}
+	turns      *outbox.Workers
 	stirred    stirred
 	rates      rates
 }
 
 // New returns the service. It must be called before the outbox runs.
 func New(deps Deps) *Service {
-	s := &Service{deps: deps, db: deps.DB, wake: make(chan struct{}, 1)}
+	s := &Service{deps: deps, db: deps.DB}
 	s.deliveries = outbox.Register(deps.Outbox, "push", s.request)
-	deps.Hub.Subscribe(wakeTopic, func(string) { s.rouse() })
+	s.turns = &outbox.Workers{
+		Bell: deps.Hub.NewBell(wakeTopic), IdleCheck: idleCheck, Stalled: "Push notifications wait for the database",
+	}
 	return s
 }
 
@@ -126,17 +128,4 @@ func (s *Service) findParties(ctx context.Context, c config) (parties, error) {
 		return p, errLostAccess
 	}
 	return p, err
-}
-
-// announce wakes every replica once ctx's transaction commits.
-func (s *Service) announce(ctx context.Context) error {
-	db.AfterCommit(ctx, s.rouse)
-	return s.deps.Hub.Publish(ctx, wakeTopic, "")
-}
-
-func (s *Service) rouse() {
-	select {
-	case s.wake <- struct{}{}:
-	default:
-	}
 }

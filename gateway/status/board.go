@@ -19,8 +19,8 @@ type Board struct {
 	digestKey []byte
 	monitors  sync.Map // Subject → *Monitor
 	unsaved   sync.Map // *Monitor → nothing
-	// wake is sent to when there is something to write or to read.
-	wake chan struct{}
+	// bell rings when there is something to write or to read.
+	bell *change.Bell
 
 	// syncing is held for each exchange with the database, and guards serial.
 	syncing sync.Mutex
@@ -30,9 +30,7 @@ type Board struct {
 
 // NewBoard returns a board that knows nothing until [Board.Load].
 func NewBoard(store *db.DB, hub *change.Hub) *Board {
-	b := &Board{db: store, hub: hub, digestKey: store.DeriveKey("status versions"), wake: make(chan struct{}, 1)}
-	hub.Subscribe(topic, func(string) { b.awaken() })
-	return b
+	return &Board{db: store, hub: hub, digestKey: store.DeriveKey("status versions"), bell: hub.NewBell(topic)}
 }
 
 // Digest stands for settings in a [Subject]. They may hold secrets: it is no use for testing a guess.
@@ -83,12 +81,5 @@ func (b *Board) all() iter.Seq[*Monitor] {
 
 func (b *Board) markUnsaved(m *Monitor) {
 	b.unsaved.Store(m, nil)
-	b.awaken()
-}
-
-func (b *Board) awaken() {
-	select {
-	case b.wake <- struct{}{}:
-	default:
-	}
+	b.bell.Ring()
 }

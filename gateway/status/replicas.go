@@ -35,7 +35,7 @@ func (b *Board) Run(ctx context.Context) error {
 	defer reload.Stop()
 	for {
 		select {
-		case <-b.wake:
+		case <-b.bell.Rung():
 		case <-poll.C:
 			for m := range b.all() {
 				m.age()
