@@ -9,10 +9,6 @@ import (
 
 var accessRequest = alert.Kind{Name: "access-request", Label: "Access request", Steady: true}
 
-func (f finder) accessRequests() alert.Source {
-	return alert.Source{Kinds: []alert.Kind{accessRequest}, Find: f.findAccessRequests}
-}
-
 // findAccessRequests leaves out the reason, which is written for those who decide.
 func (f finder) findAccessRequests(ctx context.Context, in alert.Scope) (found []alert.Condition, _ error) {
 	requests, err := f.db.ListPendingRequests(ctx, in.TenantID)

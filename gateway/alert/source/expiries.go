@@ -34,10 +34,6 @@ func expires(at time.Time) string {
 	return " expired on " + at.UTC().Format(time.DateOnly) + "."
 }
 
-func (f finder) expiringTokens() alert.Source {
-	return alert.Source{Kinds: []alert.Kind{tokenExpiring}, Find: f.findExpiringTokens}
-}
-
 func (f finder) findExpiringTokens(ctx context.Context, in alert.Scope) (found []alert.Condition, _ error) {
 	now := time.Now()
 	from, until := db.At(now.Add(-expiredTokenGrace)), db.At(now.Add(expiryWarning))

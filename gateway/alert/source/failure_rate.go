@@ -21,10 +21,6 @@ const (
 
 var failureRate = alert.Kind{Name: "failure-rate", Label: "High failure rate", Silencing: access.AgentsEdit}
 
-func (f finder) failureRates() alert.Source {
-	return alert.Source{Kinds: []alert.Kind{failureRate}, Find: f.findFailureRates}
-}
-
 func (f finder) findFailureRates(ctx context.Context, in alert.Scope) (found []alert.Condition, _ error) {
 	if f.AlertFailurePercent == 0 {
 		return nil, nil

@@ -10,10 +10,6 @@ import (
 
 var groupsLapsing = alert.Kind{Name: "groups-lapsing", Label: "Groups lapsing", Steady: true}
 
-func (f finder) lapsingGroups() alert.Source {
-	return alert.Source{Kinds: []alert.Kind{groupsLapsing}, Find: f.findLapsingGroups}
-}
-
 // findLapsingGroups warns for those who still call with a token or a client, and so may never see the console.
 func (f finder) findLapsingGroups(ctx context.Context, in alert.Scope) (found []alert.Condition, _ error) {
 	maxAge, warning := f.Access.Options.GroupsMaxAge, f.Access.GroupsWarning()

@@ -14,10 +14,6 @@ const lossHold, repeatedLossHold = 20 * time.Second, 5 * time.Minute
 
 var tracesLost = alert.Kind{Name: "traces-lost", Label: "Lost traces", Steady: true}
 
-func (f finder) lostTraces() alert.Source {
-	return alert.Source{Kinds: []alert.Kind{tracesLost}, Find: f.findLostTraces}
-}
-
 // findLostTraces holds in every tenant, as nothing tells whose the traces were.
 func (f finder) findLostTraces(ctx context.Context, in alert.Scope) ([]alert.Condition, error) {
 	last, err := f.Trace.LastLoss(ctx)

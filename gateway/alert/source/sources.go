@@ -1,5 +1,5 @@
 // Package source finds the conditions that alerts are about. A new kind of alert is
-// a file with its [alert.Source], and a line in [All].
+// a file with its [alert.Kind] and its search, and a line in [All].
 package source
 
 import (
@@ -36,13 +36,13 @@ func All(options Options, services *gateway.Services, store *db.DB) ([]alert.Sou
 	f := finder{services, options, store}
 	return []alert.Source{
 		Troubles(services),
-		f.failureRates(),
-		f.stuckTasks(),
-		f.expiringTokens(),
-		f.lapsingGroups(),
+		{Kinds: []alert.Kind{failureRate}, Find: f.findFailureRates},
+		{Kinds: []alert.Kind{taskStuck}, Find: paced(f.findStuckTasks)},
+		{Kinds: []alert.Kind{tokenExpiring}, Find: f.findExpiringTokens},
+		{Kinds: []alert.Kind{groupsLapsing}, Find: f.findLapsingGroups},
 		f.expiringSecrets(),
-		f.lostTraces(),
-		f.accessRequests(),
+		{Kinds: []alert.Kind{tracesLost}, Find: f.findLostTraces},
+		{Kinds: []alert.Kind{accessRequest}, Find: f.findAccessRequests},
 	}, nil
 }
 

@@ -16,10 +16,6 @@ import (
 
 var taskStuck = alert.Kind{Name: "task-stuck", Label: "Stuck task", Silencing: access.AgentsEdit}
 
-func (f finder) stuckTasks() alert.Source {
-	return alert.Source{Kinds: []alert.Kind{taskStuck}, Find: paced(f.findStuckTasks)}
-}
-
 type find = func(context.Context, alert.Scope) ([]alert.Condition, error)
 
 // paced repeats a tenant's last findings for as long as it takes to keep a search to a twentieth
