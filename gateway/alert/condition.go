@@ -9,6 +9,7 @@ import (
 	"portico/db"
 	"portico/gateway/access"
 	"portico/gateway/each"
+	"portico/gateway/input"
 )
 
 // maxText bounds a subject and a message, in characters. Escaped, it still fits a block of Slack's.
@@ -100,11 +101,7 @@ func (c Condition) facts(since, now time.Time) db.AlertFacts {
 }
 
 func clip(text string) string {
-	letters := []rune(strings.Join(strings.Fields(text), " "))
-	if len(letters) > maxText {
-		letters = append(letters[:maxText-1], '…')
-	}
-	return string(letters)
+	return input.Shorten(strings.Join(strings.Fields(text), " "), maxText)
 }
 
 // Kinds lists every kind of alert.

@@ -65,6 +65,14 @@ func Text(field string, text *string, limit int) error {
 	return checkLength(field, *text, limit)
 }
 
+// Shorten cuts text down to at most limit characters.
+func Shorten(text string, limit int) string {
+	if runes := []rune(text); len(runes) > limit {
+		return string(runes[:limit-1]) + "…"
+	}
+	return text
+}
+
 func checkLength(field, text string, limit int) error {
 	switch length := utf8.RuneCountInString(text); {
 	case length > limit:

@@ -8,6 +8,7 @@ import (
 	"portico/gateway/card"
 	"portico/gateway/credential"
 	"portico/gateway/fault"
+	"portico/gateway/input"
 	"portico/gateway/registry/health"
 	"portico/gateway/status"
 )
@@ -69,7 +70,7 @@ func (s *Service) compareCard(ctx context.Context, row db.Agent) error {
 	if err := s.examineSignature(ctx, r, published); err != nil {
 		return err
 	}
-	drift := shorten(card.Diff(r.card, published), maxDrift)
+	drift := input.Shorten(card.Diff(r.card, published), maxDrift)
 	return s.DB.SetAgentDrift(ctx, db.AgentDrift{AgentID: row.ID, Revision: row.Revision, Since: db.Now(), Drift: drift})
 }
 

@@ -19,11 +19,3 @@ func plainText(text string) string {
 }
 
 func oneLine(text string) string { return strings.Join(strings.Fields(plainText(text)), " ") }
-
-// shorten cuts text down to at most limit characters.
-func shorten(text string, limit int) string {
-	if runes := []rune(text); len(runes) > limit {
-		return string(runes[:limit-1]) + "…"
-	}
-	return text
-}

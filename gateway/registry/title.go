@@ -11,8 +11,8 @@ func (r record) cardTitle() card.Title {
 		return card.Title{}
 	}
 	title := card.Title{
-		Name:        shorten(oneLine(r.card.Name), input.MaxName),
-		Description: shorten(plainText(r.card.Description), maxDescription),
+		Name:        input.Shorten(oneLine(r.card.Name), input.MaxName),
+		Description: input.Shorten(plainText(r.card.Description), maxDescription),
 	}
 	if input.Name("name", &title.Name) != nil {
 		title.Name = r.row.Slug

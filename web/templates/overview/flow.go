@@ -5,6 +5,7 @@ import (
 	"math"
 	"slices"
 
+	"portico/gateway/input"
 	"portico/gateway/trace"
 )
 
@@ -92,12 +93,7 @@ func (f *flow) thickness(e edge) string {
 func (n *node) x() int { return 1 + n.column*(nodeWidth+columnGap) }
 func (n *node) y() int { return 1 + n.row*(nodeHeight+rowGap) }
 
-func (n *node) label() string {
-	if letters := []rune(n.name); len(letters) > nodeLetters {
-		return string(letters[:nodeLetters-1]) + "…"
-	}
-	return n.name
-}
+func (n *node) label() string { return input.Shorten(n.name, nodeLetters) }
 
 func (e edge) path() string {
 	start, end := e.from.x()+nodeWidth, e.to.x()
