@@ -123,7 +123,7 @@ func (s *Services) switchAgent(ctx context.Context, p *access.Principal, entry c
 		return fault.New(fault.InvalidInput,
 			"A hosted agent cannot be deactivated. To stop its calls, take away its callers' access, or delete it.")
 	}
-	_, err := s.Registry.UpdateAgent(ctx, p, entry.Address.FolderKey, entry.Address.Agent, func(spec *registry.Spec) error {
+	_, err := s.Registry.SaveAgent(ctx, p, entry.Address.FolderKey, entry.Address.Agent, func(spec *registry.Spec) error {
 		spec.Active = active
 		return nil
 	})

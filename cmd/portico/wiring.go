@@ -113,7 +113,7 @@ func (c *serveCommand) assemble(store *db.DB, listening, public *url.URL) (*app,
 	}); err != nil {
 		return nil, err
 	}
-	a.Guardrail = guardrail.New(guardrail.Deps{Access: a.Access, Status: a.Status, Credential: a.Credential})
+	a.Guardrail = &guardrail.Service{Access: a.Access, Status: a.Status, Credential: a.Credential}
 	a.Policy = policy.New(a.SignIn, a.Guardrail)
 	if a.Registry, err = registry.New(c.Registry, registry.Deps{
 		DB: store, Hub: hub, Access: a.Access, Status: a.Status, Credential: a.Credential, Egress: a.egress, Guardrail: a.Guardrail, Relay: a.Relay,

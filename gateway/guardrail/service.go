@@ -15,18 +15,12 @@ import (
 	"portico/gateway/status"
 )
 
-// Deps are what the service builds on.
-type Deps struct {
+// Service ties rules to the folders and connections that they use.
+type Service struct {
 	Access     *access.Service
 	Status     *status.Board
 	Credential *credential.Service
 }
-
-// Service ties rules to the folders and connections that they use.
-type Service struct{ Deps }
-
-// New returns the service.
-func New(deps Deps) *Service { return &Service{Deps: deps} }
 
 // Compile prepares the rules of an agent in a folder, after those of its tenant and its folder.
 // With no rules it returns nil.

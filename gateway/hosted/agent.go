@@ -54,13 +54,9 @@ func (s *Service) ListAgents(ctx context.Context, p *access.Principal, folderKey
 	return change.ReadList(page, read, describe, func(a Agent) [2]string { return [2]string{a.Name, a.ReleaseID} })
 }
 
-// CreateAgent defines a hosted agent and deploys it.
-func (s *Service) CreateAgent(ctx context.Context, p *access.Principal, folderKey string, edit change.Edit[Spec]) (Agent, error) {
-	return s.UpdateAgent(ctx, p, folderKey, "", edit)
-}
-
-// UpdateAgent deploys a changed definition. An edit that changes nothing adds no deployment.
-func (s *Service) UpdateAgent(
+// SaveAgent deploys a changed definition or, with no release id, a new agent.
+// An edit that changes nothing adds no deployment.
+func (s *Service) SaveAgent(
 	ctx context.Context, p *access.Principal, folderKey, releaseID string, edit change.Edit[Spec],
 ) (Agent, error) {
 	return change.Commit(ctx, s.Hub, p.Actor(), func(ctx context.Context) (change.Plan[Agent], error) {

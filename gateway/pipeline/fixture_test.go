@@ -87,7 +87,7 @@ func (r *rig) guard(action guardrail.Action) {
 	r.check(store.Create(r.t.Context(), db.Tenant{ID: folder.TenantID, Name: "test"}))
 	tenants, err := access.New(access.Options{}, access.Deps{DB: store, Hub: change.NewHub(store)})
 	r.check(err)
-	r.agent.Screen, err = guardrail.New(guardrail.Deps{Access: tenants}).Compile(r.t.Context(), folder,
+	r.agent.Screen, err = (&guardrail.Service{Access: tenants}).Compile(r.t.Context(), folder,
 		[]guardrail.Rule{{Kind: guardrail.Words, Action: action, Words: []string{"hunter2"}}})
 	r.check(err)
 }

@@ -12,26 +12,21 @@ import (
 	"portico/gateway/each"
 )
 
-// CreateAgent registers a remote agent. If anything fails, nothing is stored.
-func (s *Service) CreateAgent(ctx context.Context, p *access.Principal, folderKey string, edit change.Edit[Spec]) (Agent, error) {
-	return s.UpdateAgent(ctx, p, folderKey, "", edit)
-}
-
-// UpdateAgent changes an agent; its slug and URL stay. A change that would send
-// stored headers somewhere new needs their values again.
-func (s *Service) UpdateAgent(
+// SaveAgent changes an agent or, with no slug, registers one. If anything fails, nothing is stored. An agent's
+// slug and URL stay, and a change that would send stored headers somewhere new needs their values again.
+func (s *Service) SaveAgent(
 	ctx context.Context, p *access.Principal, folderKey, slug string, edit change.Edit[Spec],
 ) (Agent, error) {
 	fetched, err := s.FetchCard(ctx, p, folderKey, slug, edit)
 	if err != nil {
 		return Agent{}, err
 	}
-	return s.SaveAgent(ctx, p, folderKey, slug, edit, fetched)
+	return s.SaveFetched(ctx, p, folderKey, slug, edit, fetched)
 }
 
-// SaveAgent stores an edit after [Service.FetchCard]. It starts again from the
+// SaveFetched stores an edit after [Service.FetchCard]. It starts again from the
 // agent as it is by then, so that two edits at once both hold.
-func (s *Service) SaveAgent(
+func (s *Service) SaveFetched(
 	ctx context.Context, p *access.Principal, folderKey, slug string, edit change.Edit[Spec], fetched FetchedCard,
 ) (Agent, error) {
 	return change.Commit(ctx, s.Hub, p.Actor(), func(ctx context.Context) (change.Plan[Agent], error) {

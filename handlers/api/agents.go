@@ -38,14 +38,14 @@ func (a *API) agentRoutes() {
 		return a.Registry.ListAgents(c.ctx, c.p, c.folder, in.AgentFilter, in.Page)
 	})
 	route(a, "POST"+agents, "Create agent", func(c call, in *changes) (registry.Agent, error) {
-		return a.Registry.CreateAgent(c.ctx, c.p, c.folder, editIn[registry.Spec](c.folder, in.Body))
+		return a.Registry.SaveAgent(c.ctx, c.p, c.folder, "", editIn[registry.Spec](c.folder, in.Body))
 	})
 	route(a, "GET"+agent, "Get agent", inFolder(a.Registry.FindAgent))
 	route(a, "PATCH"+agent, "Update agent", func(c call, in *changes) (registry.Agent, error) {
 		if a.echoesCard(c, in.Body.sent) {
 			delete(in.Body.fields, "cardJson")
 		}
-		return a.Registry.UpdateAgent(c.ctx, c.p, c.folder, c.id, editIn[registry.Spec](c.folder, in.Body))
+		return a.Registry.SaveAgent(c.ctx, c.p, c.folder, c.id, editIn[registry.Spec](c.folder, in.Body))
 	})
 	routeEmpty(a, "DELETE"+agent, "Delete agent", deletingIn(a.Registry.DeleteAgent))
 	route(a, "POST"+agent+"/refresh", "Refresh agent card", func(c call, in *agentRefresh) (registry.Refreshed, error) {

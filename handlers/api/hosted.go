@@ -20,14 +20,13 @@ type ofDeployment struct {
 
 func (a *API) hostedRoutes() {
 	const agents, agent = " /folders/{key}/hosted-agents", " /folders/{key}/hosted-agents/{releaseId}"
+	save := func(c call, in *body[patch[hostedInput]]) (hosted.Agent, error) {
+		return a.Hosted.SaveAgent(c.ctx, c.p, c.folder, c.id, editIn[hosted.Spec](c.folder, in.Body))
+	}
 	route(a, "GET"+agents, "List hosted agents", listingIn(a.Hosted.ListAgents))
-	route(a, "POST"+agents, "Create hosted agent", func(c call, in *body[patch[hostedInput]]) (hosted.Agent, error) {
-		return a.Hosted.CreateAgent(c.ctx, c.p, c.folder, editIn[hosted.Spec](c.folder, in.Body))
-	})
+	route(a, "POST"+agents, "Create hosted agent", save)
 	route(a, "GET"+agent, "Get hosted agent", inFolder(a.Hosted.FindAgent))
-	route(a, "PATCH"+agent, "Update hosted agent", func(c call, in *body[patch[hostedInput]]) (hosted.Agent, error) {
-		return a.Hosted.UpdateAgent(c.ctx, c.p, c.folder, c.id, editIn[hosted.Spec](c.folder, in.Body))
-	})
+	route(a, "PATCH"+agent, "Update hosted agent", save)
 	routeEmpty(a, "DELETE"+agent, "Delete hosted agent", deletingIn(a.Hosted.DeleteAgent))
 
 	const deployments = agent + "/deployments"

@@ -65,7 +65,7 @@ func (h *Handler) refreshAgent(c echo.Context) error {
 
 func (h *Handler) switchAgent(active bool, outcome string) echo.HandlerFunc {
 	return func(c echo.Context) error {
-		agent, err := h.Registry.UpdateAgent(c.Request().Context(), principal(c), folderKey(c), agentSlug(c),
+		agent, err := h.Registry.SaveAgent(c.Request().Context(), principal(c), folderKey(c), agentSlug(c),
 			func(spec *registry.Spec) error {
 				spec.Active = active
 				return nil

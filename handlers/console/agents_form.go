@@ -59,7 +59,8 @@ func (h *Handler) saveAgent(c echo.Context) error {
 	if err != nil {
 		return h.refuseAgent(c, typed, err)
 	}
-	saved, err := h.Registry.SaveAgent(c.Request().Context(), principal(c), folderKey(c), agentSlug(c), typed.edit, fetched)
+	saved, err := h.Registry.SaveFetched(c.Request().Context(), principal(c), folderKey(c), agentSlug(c),
+		typed.edit, fetched)
 	if err != nil {
 		return h.refuseAgent(c, typed, err)
 	}

@@ -33,7 +33,7 @@ func (h *Handler) saveHostedAgent(c echo.Context) error {
 	var agent hosted.Agent
 	if err = errors.Join(rowsErr, err); err == nil {
 		edit := change.To(hosted.Spec{Definition: draft})
-		agent, err = h.Hosted.UpdateAgent(c.Request().Context(), principal(c), folderKey(c), releaseID(c), edit)
+		agent, err = h.Hosted.SaveAgent(c.Request().Context(), principal(c), folderKey(c), releaseID(c), edit)
 	}
 	if err != nil {
 		editor.Draft, editor.TypedVariables = draft, len(typed.Variables)

@@ -18,7 +18,7 @@ func (d *demo) deployConcierge(ctx context.Context) (url string, err error) {
 	if err != nil {
 		return "", err
 	}
-	agent, err := d.Hosted.CreateAgent(ctx, d.admin, d.folderKey, func(spec *hosted.Spec) error {
+	agent, err := d.Hosted.SaveAgent(ctx, d.admin, d.folderKey, "", func(spec *hosted.Spec) error {
 		spec.Definition = hosted.Definition{
 			Name:         "Concierge",
 			Description:  "Delegates to the sample agents. It runs on a rule-based stand-in, not a language model, so it needs no API key.",

@@ -80,7 +80,7 @@ func (d *demo) register(ctx context.Context, sample sample) error {
 	if err != nil {
 		return err
 	}
-	agent, err := d.Registry.CreateAgent(ctx, d.admin, d.folderKey, func(spec *registry.Spec) error {
+	agent, err := d.Registry.SaveAgent(ctx, d.admin, d.folderKey, "", func(spec *registry.Spec) error {
 		spec.Slug, spec.CardURL, spec.CaptureContent = sample.slug, origin, true
 		spec.Headers = []credential.Header{{Name: keyHeader, Value: key}}
 		return nil
