@@ -8,6 +8,7 @@ import (
 
 	"portico/gateway/access"
 	"portico/gateway/change"
+	"portico/gateway/each"
 	"portico/gateway/input"
 )
 
@@ -110,10 +111,7 @@ func (s *Service) search(ctx context.Context, p *access.Principal, query Query, 
 		matches = slices.DeleteFunc(matches, func(m match) bool { return m.position().compare(after) <= 0 })
 	}
 	page := change.NewList(matches, query.Page, func(m match) string { return input.Cursor(m.position()) })
-	items := make([]*item, len(page.Items))
-	for i, m := range page.Items {
-		items[i] = m.item
-	}
+	items := each.Map(page.Items, func(m match) *item { return m.item })
 	results.Next = page.Next
 	results.Items, err = s.entries(ctx, p, items)
 	return results, err

@@ -10,6 +10,7 @@ import (
 	"portico/db"
 	"portico/gateway/access"
 	"portico/gateway/change"
+	"portico/gateway/each"
 	"portico/gateway/fault"
 	"portico/gateway/input"
 	"portico/gateway/pipeline"
@@ -51,14 +52,6 @@ func grantOf(row db.NamedGrant) Grant {
 		Requested: row.Requested,
 		Agent:     pipeline.Address{Agent: row.Handle, Hosted: row.HostedID != ""}, AgentName: row.AgentName,
 	}
-}
-
-func grantsOf(rows []db.NamedGrant) []Grant {
-	grants := make([]Grant, len(rows))
-	for i, row := range rows {
-		grants[i] = grantOf(row)
-	}
-	return grants
 }
 
 func (g Grant) order() []string {
@@ -160,7 +153,7 @@ func (s *Service) ListGrants(
 		return change.List[Grant]{}, err
 	}
 	rows, err := s.DB.ListAgentGrants(ctx, agent.ID)
-	list, badCursor := change.ListWhole(page, Grant.order, grantsOf(rows))
+	list, badCursor := change.ListWhole(page, Grant.order, each.Map(rows, grantOf))
 	return list, errors.Join(err, badCursor)
 }
 
@@ -171,7 +164,7 @@ func (s *Service) FolderGrants(ctx context.Context, p *access.Principal, folderK
 		return nil, err
 	}
 	rows, err := s.DB.ListFolderGrants(ctx, folder.ID)
-	grants := grantsOf(rows)
+	grants := each.Map(rows, grantOf)
 	slices.SortFunc(grants, func(a, b Grant) int { return slices.Compare(a.order(), b.order()) })
 	return grants, err
 }
