@@ -156,6 +156,8 @@ func standsInForATask(t *testing.T, s scene) {
 			k.reply("COMPLETED", "Done.")
 		case k.text == "task":
 			k.begin()
+		case k.text == "number":
+			k.send(`{"message":{"messageId":"m","role":"ROLE_AGENT","parts":[{"data":{"n":9007199254740993}}]}}`)
 		default:
 			k.send(`{"message":%s}`, k.says("At last."))
 		}
@@ -170,8 +172,9 @@ func standsInForATask(t *testing.T, s scene) {
 		})
 		return reply
 	}
-	message, withTask := askSlowly("message"), askSlowly("task")
-	s.tool("get_task", message).Is(state, "working")
+	message, withTask, number := askSlowly("message"), askSlowly("task"), askSlowly("number")
+	get := fixtures.RPC("tools/call", harness.JSON{"name": "get_task", "arguments": message})
+	s.Caller.Post(s.url("/mcp"), get, "Accept", mcpAccept).Has(":\n\n").Has(`"state":"working"`) // Comments keep it open.
 	settled("cancel_task", askSlowly("unwanted")).Is(state, "canceled").Is("isError", "")
 
 	close(letGo)
@@ -179,6 +182,7 @@ func standsInForATask(t *testing.T, s scene) {
 	s.tool("get_task", message).Is("structuredContent.text", "At last.")
 	s.another().tool("get_task", message).Is("isError", "true").Lacks("At last.")
 	settled("get_task", withTask).Is(said, "Done.")
+	settled("get_task", number).Has(`"data":[{"n":9007199254740993}]`)
 }
 
 func reportsAFailure(t *testing.T, s scene) {
@@ -242,6 +246,7 @@ func explainsBadRequests(t *testing.T, s scene) {
 		`{"messages":[]}`:            "Name an agent",
 		`{"model":"a","stream":"1"}`: "cannot be a JSON string",
 		`{"model":"a","n":2}`:        "one answer",
+		user(`{"text":"hi"}`):        `messages.content\" cannot be a JSON object`,
 		user(`" "`):                  "not empty",
 		user(`[{"type":"video"}]`):   "is unknown",
 		user(`[{"type":"image_url","image_url":"data:image/png;base64,*"}]`): "not valid base64",

@@ -27,7 +27,7 @@ type Options struct {
 	MaxStreams     int           `default:"10000" help:"Streams that one caller may have open."`
 	CallerTimeout  time.Duration `default:"30s" help:"How long a caller may take to send its body, or leave a reply unread."`
 	SilenceTimeout time.Duration `default:"300s" help:"How long an agent may be silent, unless its timeoutSeconds says otherwise."`
-	KeepAlive      time.Duration `name:"stream-keep-alive" default:"15s" help:"Quiet after which a translated or screened stream gets a comment. 0 sends none."`
+	KeepAlive      time.Duration `name:"stream-keep-alive" default:"15s" help:"Quiet after which a stream that Portico writes gets a comment. 0 sends none."`
 }
 
 func (o Options) check() error {

@@ -4,6 +4,7 @@ package mcp
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"encoding/json"
 	"io"
@@ -31,7 +32,8 @@ func New(service *door.Service) *Door {
 	d.tenantServer, d.agentServers = d.newTenantServer(), change.NewCache(service.Hub, d.newAgentServer)
 	serverOf := func(r *http.Request) *sdk.Server { return toolboxOf(r.Context()).server }
 	d.protocol = sdk.NewStreamableHTTPHandler(serverOf, &sdk.StreamableHTTPOptions{
-		Stateless: true,
+		Stateless:       true,
+		StreamKeepAlive: cmp.Or(service.Pipeline.Limits().KeepAlive, -1), // To the SDK, zero means its default.
 		// It would refuse a reverse proxy on this host. DNS rebinding gains nothing here: every request needs a token.
 		DisableLocalhostProtection: true,
 		MaxRequestBodyBytes:        -1, // The body has been read within Portico's own limit.

@@ -2,11 +2,11 @@ package mcp
 
 import (
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"runtime/debug"
 
-	jsonv1 "github.com/go-json-experiment/json/v1"
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"portico/gateway/catalog"
@@ -106,12 +106,12 @@ func recoverInto(result **sdk.CallToolResult) {
 	}
 }
 
-func readArguments(raw []byte) (args arguments, err error) {
+func readArguments(raw json.RawMessage) (args arguments, err error) {
 	if len(raw) == 0 {
 		return args, nil
 	}
-	err = jsonv1.Unmarshal(raw, &args)
-	if wrong, ok := errors.AsType[*jsonv1.UnmarshalTypeError](err); ok && wrong.Field != "" {
+	err = json.Unmarshal(raw, &args)
+	if wrong, ok := errors.AsType[*json.UnmarshalTypeError](err); ok && wrong.Field != "" {
 		return args, fault.New(fault.InvalidInput,
 			"The argument %q cannot be a JSON %s. Follow the tool's input schema.", wrong.Field, wrong.Value)
 	} else if err != nil {

@@ -4,7 +4,6 @@ import (
 	"context"
 	"crypto/rand"
 	"encoding/json"
-	"errors"
 	"log/slog"
 	"strings"
 	"time"
@@ -147,11 +146,7 @@ func (b *toolbox) followStandIn(
 		return b.resultOf(entry, door.Reply{State: a2a.TaskStateWorking, TaskID: turn.Thread.TaskID}), nil
 	}
 	var result sdk.CallToolResult
-	var exact struct { // The SDK's decoding would round large numbers.
-		Structured json.RawMessage `json:"structuredContent"`
-	}
-	err = errors.Join(json.Unmarshal(state.Result, &result), json.Unmarshal(state.Result, &exact))
-	result.StructuredContent = exact.Structured
+	err = json.Unmarshal(state.Result, &result)
 	return &result, err
 }
 

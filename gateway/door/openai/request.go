@@ -2,12 +2,12 @@ package openai
 
 import (
 	"bytes"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"strings"
 
 	"github.com/a2aproject/a2a-go/v2/a2a"
-	jsonv1 "github.com/go-json-experiment/json/v1"
 
 	"portico/gateway/door"
 	"portico/gateway/fault"
@@ -54,22 +54,22 @@ func isString(value []byte) bool { return bytes.HasPrefix(value, []byte(`"`)) }
 func (c *content) UnmarshalJSON(value []byte) error {
 	if isString(value) {
 		*c = content{{Type: "text"}}
-		return jsonv1.Unmarshal(value, &(*c)[0].Text)
+		return json.Unmarshal(value, &(*c)[0].Text)
 	}
-	return jsonv1.Unmarshal(value, (*[]contentPart)(c))
+	return json.Unmarshal(value, (*[]contentPart)(c))
 }
 
 func (l *link) UnmarshalJSON(value []byte) error {
 	if isString(value) {
-		return jsonv1.Unmarshal(value, &l.URL)
+		return json.Unmarshal(value, &l.URL)
 	}
 	type plain link
-	return jsonv1.Unmarshal(value, (*plain)(l))
+	return json.Unmarshal(value, (*plain)(l))
 }
 
 func parseRequest(body []byte) (in request, err error) {
-	err = jsonv1.Unmarshal(rawjson.WithoutMark(body), &in)
-	switch wrong, isType := errors.AsType[*jsonv1.UnmarshalTypeError](err); {
+	err = json.Unmarshal(rawjson.WithoutMark(body), &in)
+	switch wrong, isType := errors.AsType[*json.UnmarshalTypeError](err); {
 	case isType && wrong.Field != "":
 		return in, fault.Invalid(wrong.Field, "%q cannot be a JSON %s.", wrong.Field, wrong.Value)
 	case err != nil:
