@@ -34,7 +34,8 @@ func (d *DB) Create(ctx context.Context, row Row) error {
 	return d.insert(ctx, table, row)
 }
 
-// Update stores every field of a row under its id.
+// Update stores every field of a row under its id. It would undo what is written
+// outside changes, such as a lease or a last use: such rows have methods of their own.
 func (d *DB) Update(ctx context.Context, row Row) error {
 	table, row := row.stored()
 	return d.update(ctx, table, row)

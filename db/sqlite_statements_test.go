@@ -78,3 +78,20 @@ func TestKeptStatementsAreFewAndLetTheFileClose(t *testing.T) {
 		t.Errorf("the log was not folded into the file: %v", err)
 	}
 }
+
+// Erasing turns secure_delete on and off, and SQLite obeys such a statement as it parses it.
+func TestAKeptPragmaTakesEffectEachTime(t *testing.T) {
+	ctx, d := openSQLite(t)
+	for _, want := range []int{1, 0, 1, 0} {
+		var got int
+		err := d.Tx(ctx, func(ctx context.Context) (err error) {
+			if err = d.exec(ctx, fmt.Sprint(`PRAGMA secure_delete = `, want)); err == nil {
+				got, err = one[int](ctx, d, `PRAGMA secure_delete`)
+			}
+			return err
+		})
+		if err != nil || got != want {
+			t.Errorf("got %d, want %d: %v", got, want, err)
+		}
+	}
+}

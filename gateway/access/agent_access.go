@@ -1,6 +1,7 @@
 package access
 
 import (
+	"cmp"
 	"context"
 	"slices"
 	"strings"
@@ -116,7 +117,7 @@ func (s *Service) FolderOfAgent(ctx context.Context, p *Principal, key string) (
 	} else if err != nil {
 		return nil, err
 	}
-	if holder := p.ForTools(); !holder.Can(folder, FolderAccess) && !holder.HasAgentIn(folder) {
+	if holder := cmp.Or(p.whole, p); !holder.Can(folder, FolderAccess) && !holder.HasAgentIn(folder) {
 		return nil, p.NotFound()
 	}
 	return folder, nil
@@ -124,7 +125,7 @@ func (s *Service) FolderOfAgent(ctx context.Context, p *Principal, key string) (
 
 // accessEnds gives when a grant's expiry or a group's lapse may take away what the principal needs, or the zero time.
 func (p *Principal) accessEnds(folder *Folder, agentID string, needed Permissions) time.Time {
-	if holder := p.ForTools(); !holder.Can(folder, needed) {
+	if holder := cmp.Or(p.whole, p); !holder.Can(folder, needed) {
 		return earlier(holder.agentGrants[folder.ID][agentID], holder.groups.LapsesAt)
 	}
 	return p.Groups().LapsesAt

@@ -28,9 +28,11 @@ func (s *survey) asCaller(ctx context.Context, caller db.Principal) (*access.Pri
 	if caller.ID == s.viewer.ID { // whose token may list groups that are not stored
 		return s.viewer, nil
 	}
+	if caller.Disabled || caller.Kind == access.KindApp && !slices.Contains(caller.Scopes.V, access.ScopeA2A) {
+		return &access.Principal{}, nil
+	}
 	p, err := s.Access.ActAs(ctx, s.agent.Folder.TenantID, caller.ID, access.GroupClaim{})
-	lacksScope := caller.Kind == access.KindApp && !slices.Contains(caller.Scopes.V, access.ScopeA2A)
-	if lacksScope || errors.Is(err, access.ErrDisabled) {
+	if errors.Is(err, access.ErrDisabled) { // since it was listed
 		return &access.Principal{}, nil
 	}
 	return p, err

@@ -39,7 +39,7 @@ func (s *Service) ListTasks(ctx context.Context, scope Scope, request *wire.Requ
 		return l.answer(l.private(ctx))
 	}
 	page, whole, err := l.shared(ctx)
-	if whole.body != nil {
+	if err == nil && whole.body != nil {
 		return whole.status, whole.body, nil
 	}
 	return l.answer(page, err)
