@@ -17,7 +17,7 @@ func TestAnOriginalStandsOnlyForUnchangedJSON(t *testing.T) {
 	request, _ := proto.Marshal(&a2apb.SendMessageRequest{Tenant: "at/portico", Message: said})
 	reply, _ := proto.Marshal(&a2apb.SendMessageResponse{Payload: &a2apb.SendMessageResponse_Message{Message: said}})
 	for _, word := range []string{"secret", "hidden"} {
-		inPlace := func(json []byte) { copy(json[bytes.Index(json, []byte("secret")):], word) }
+		inPlace := func(json []byte) { copy(json, bytes.Replace(json, []byte("secret"), []byte(word), 1)) }
 		check := func(what string, sent []byte, err error) {
 			if err != nil || !bytes.Contains(sent, []byte(word)) ||
 				bytes.Contains(sent, []byte("smuggled")) || bytes.Contains(sent, []byte("at/portico")) {
