@@ -15,7 +15,7 @@ type JSON = map[string]any
 
 // HTTP follows no redirect, uses no proxy and decodes nothing by itself.
 var HTTP = &http.Client{
-	Transport:     &http.Transport{DisableCompression: true, MaxIdleConnsPerHost: 64},
+	Transport:     &http.Transport{DisableCompression: true, MaxIdleConnsPerHost: 64, ExpectContinueTimeout: Patience},
 	CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
 	Timeout:       2 * Patience,
 }
