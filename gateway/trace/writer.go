@@ -1,10 +1,12 @@
 package trace
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"log/slog"
 	"regexp"
+	"slices"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -168,6 +170,8 @@ func (w *writer) take() []*Record {
 			*field = storable(*field)
 		}
 	}
+	// Calls end in another order than they began, and SQLite appends a row far more cheaply than it inserts one.
+	slices.SortFunc(records, func(a, b *Record) int { return cmp.Compare(a.ID, b.ID) })
 	w.observe(records)
 	return records
 }
