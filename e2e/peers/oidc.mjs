@@ -16,11 +16,14 @@ const server = app.listen(0, '127.0.0.1');
 await once(server, 'listening');
 const issuer = `http://127.0.0.1:${server.address().port}`;
 
-const { privateKey } = generateKeyPairSync('rsa', { modulusLength: 2048 });
+// Exporting the key in a second step can deadlock Node.js, if a collection comes in between.
+const { privateKey } = generateKeyPairSync('rsa', {
+  modulusLength: 2048, publicKeyEncoding: { format: 'jwk' }, privateKeyEncoding: { format: 'jwk' },
+});
 const accessTokenLifetime = (_ctx, _token, client) => lifetimes.get(client.clientId) ?? 3600;
 
 const provider = new Provider(issuer, {
-  jwks: { keys: [privateKey.export({ format: 'jwk' })] },
+  jwks: { keys: [privateKey] },
   cookies: { keys: [randomUUID()] },
   scopes: ['openid', 'offline_access', 'agent'],
   claims: {
