@@ -29,6 +29,7 @@ func TestHostedConversationSurvivesACrashAndARestart(t *testing.T) {
 	stream.Next()
 	p.Restart()
 	fixtures.RestOf(t, stream).Has("shutting down")
+	harness.HTTP.CloseIdleConnections() // The stream has just given back one to the process that is gone.
 	agent.Say("peer:Receipt", "taskId", id).Is(fixtures.HostedReply, "Paid once")
 	fixtures.ExpectTexts(t, "the model's history", agent.LastRequest().Texts("user"), "Pay it", "Did it work?", "peer:Receipt")
 	fixtures.ExpectTexts(t, "tool results", agent.LastRequest().Texts("tool"), "Paid once", "Paid once")
