@@ -84,9 +84,6 @@ func (d *DB) TakeThread(ctx context.Context, id string, into any) error {
 
 // DeleteIdleThreads removes up to limit that were last saved before the given time, and counts them.
 func (d *DB) DeleteIdleThreads(ctx context.Context, before Time, limit int) (int64, error) {
-	if trusted, err := d.trustsClock(ctx); !trusted {
-		return 0, err
-	}
-	return d.affect(ctx, `DELETE FROM threads WHERE updated_at < $1 AND id IN
+	return d.pruneCounting(ctx, `DELETE FROM threads WHERE updated_at < $1 AND id IN
 		(SELECT id FROM threads WHERE updated_at < $1 LIMIT $2)`, before, limit)
 }
